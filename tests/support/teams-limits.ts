@@ -14,6 +14,14 @@ export function isTooBig(body: unknown) {
   return JSON.stringify(body ?? "").replace(/"data:image\/[^"]*"/g, "").length * 2 > MESSAGE_BYTES;
 }
 
+/** Teams takes such an image without complaint, and may then not draw it. */
+export async function isUndrawable({ contentType, contentUrl }: Record<string, string>) {
+  const bytes = Buffer.from(contentUrl!.split(",")[1]!, "base64");
+  const header = await new Bun.Image(bytes).metadata().catch(() => undefined);
+  if (!header || contentType !== `image/${header.format}` || !/png|jpeg|gif/.test(header.format)) return true;
+  return bytes.length > 1024 * 1024 || Math.max(header.width, header.height) > 1024;
+}
+
 /** Counts a write to a channel or chat, or returns the limit that it breaks. */
 export function rateLimiter() {
   const times = new Map<string, number[]>();

@@ -1,4 +1,7 @@
 import { expect, test } from "bun:test";
+import { randomBytes } from "node:crypto";
+import { PNG } from "../support/images.ts";
+import { isUndrawable } from "../support/teams-limits.ts";
 import { until } from "../support/wait.ts";
 import { runningTeams } from "./harness.ts";
 
@@ -40,17 +43,40 @@ test("an emoji's picture is no file", async () => {
   expect(event).toMatchObject({ text: "ok 🙂", files: [] });
 });
 
-test("a channel takes a small image, and refuses other files plainly", async () => {
+const screenshot = () => new Bun.Image(PNG).resize(1920, 1080).png().buffer();
+
+/** A bitmap that no PNG can hold in 1 MB. */
+function noise(side = 1000) {
+  const header = Buffer.alloc(54);
+  header.write("BM");
+  for (const [at, value] of Object.entries({ 10: 54, 14: 40, 18: side, 22: side, 26: (24 << 16) | 1 })) {
+    header.writeUInt32LE(value, Number(at));
+  }
+  return Buffer.concat([header, randomBytes(side * side * 3)]);
+}
+
+test("a channel gets any image in a form that Teams draws, and refuses other files plainly", async () => {
   await using it = await runningTeams();
   const said = await it.hear("hello");
-  await it.platform.upload(said.event.at, { name: "chart.PNG", bytes: new Uint8Array(900_000), comment: "The chart" });
-  expect(it.teams.thread(said)).toMatchObject([{ text: "The chart", files: ["chart.PNG"] }]);
-  for (const file of [
-    { name: "a.diff", bytes },
-    { name: "big.png", bytes: new Uint8Array(2_000_000) },
-  ]) {
-    await expect(it.platform.upload(said.event.at, file)).rejects.toMatchObject(refused("personal chat"));
+  const images = { "chart.png": PNG, "misnamed.jpg": PNG, "screen.png": await screenshot(), "photo.bmp": noise() };
+  for (const [name, bytes] of Object.entries(images)) {
+    await it.platform.upload(said.event.at, { name, bytes, comment: "Look" });
+    const message = it.teams.thread(said).at(-1)!;
+    expect(message).toMatchObject({ text: "Look", files: [name] });
+    expect([name, await isUndrawable(message.activity.attachments[0])]).toEqual([name, false]);
   }
+  for (const name of ["a.diff", "broken.png"]) {
+    await expect(it.platform.upload(said.event.at, { name, bytes })).rejects.toMatchObject(refused("personal chat"));
+  }
+});
+
+test("a personal chat is offered a large image whole", async () => {
+  await using it = await runningTeams();
+  const said = await it.hear("hello", { scope: "personal" });
+  const bytes = await screenshot();
+  await it.platform.upload(said.event.at, { name: "screen.png", bytes });
+  await it.teams.consent(it.teams.thread(said)[0]!, "accept");
+  expect(await until(() => it.teams.files.get("drive/screen.png"))).toEqual(bytes);
 });
 
 test("in a personal chat a file is sent once the person consents", async () => {

@@ -1,4 +1,3 @@
-import { extname } from "node:path";
 import { z } from "zod";
 import type { Address } from "../../core/address.ts";
 import { ChatError, messageOf } from "../../core/errors.ts";
@@ -12,14 +11,8 @@ import type { Activity } from "./activity.ts";
 import type { Connector } from "./connector.ts";
 import type { Conversations } from "./conversations.ts";
 import { isFileHost } from "./download.ts";
+import { fittedImage, inlineImage } from "./inline-image.ts";
 
-const IMAGE_TYPES: Record<string, string> = {
-  ".png": "image/png",
-  ".jpg": "image/jpeg",
-  ".jpeg": "image/jpeg",
-  ".gif": "image/gif",
-};
-const INLINE_BYTES = 1024 * 1024;
 const OFFERED_BYTES = 2 * LIMITS.fileBytes;
 
 const CONSENT = z.object({
@@ -50,18 +43,18 @@ export class Uploads {
 
   async send(at: Address, { name, bytes, comment }: OutgoingFile): Promise<void> {
     if (bytes.length === 0) throw new ChatError("refused", `${name} is empty, and Teams takes no empty file.`);
-    const contentType = IMAGE_TYPES[extname(name).toLowerCase()];
-    if (contentType && bytes.length <= INLINE_BYTES) {
+    const takesFiles = this.conversations.referenceTo(at.channel).place === "direct";
+    const image = (await inlineImage(bytes)) ?? (takesFiles ? undefined : await fittedImage(bytes));
+    if (image) {
       const caption = await formatPost({ kind: "reply", markdown: comment || name, steps: [] }, false);
-      const contentUrl = `data:${contentType};base64,${bytes.toBase64()}`;
-      await this.connector.post(at, { ...caption, attachments: [{ name, contentType, contentUrl }] });
+      await this.connector.post(at, { ...caption, attachments: [{ name, ...image }] });
       return;
     }
-    if (this.conversations.referenceTo(at.channel).place !== "direct") {
+    if (!takesFiles) {
       throw new ChatError(
         "refused",
-        `Cannot send ${name} here: in channels and group chats, Teams lets a bot send only PNG, JPEG and GIF images ` +
-          "of up to 1 MB. Ask for it in a personal chat with the bot.",
+        `Cannot send ${name} here: in channels and group chats, Teams lets a bot send only images. ` +
+          "Ask for it in a personal chat with the bot.",
       );
     }
     const context = { offer: crypto.randomUUID() };
