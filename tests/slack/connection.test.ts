@@ -28,6 +28,14 @@ test("started offline, it keeps trying and then fetches what it missed", async (
   expect(platform.health()).toEqual({ connected: true });
 });
 
+test.each(["auth.test", "apps.connections.open"])("%s on a barred network is not the token's fault", async (method) => {
+  const { slack, bot } = await setUp();
+  slack.fault(method, { kind: "error", error: "accesslimited" });
+  const platform = await bot();
+  expect(platform.health()).toEqual({ connected: false, problem: expect.stringContaining("VPN") });
+  await until(() => platform.health().connected);
+});
+
 test.each(["drop", "refresh", "freeze"] as const)(
   "after a %s the socket is replaced and nothing is lost",
   async (upset) => {

@@ -52,6 +52,17 @@ describe("a live reply", () => {
     expect(methods()).toEqual(["chat.startStream", "chat.postMessage", "chat.update", "chat.postMessage"]);
   });
 
+  test("to an app, which cannot receive a stream, does not end streaming for the people in the channel", async () => {
+    const { slack, sender, thread } = await setUp();
+    const [bot, at] = [sender(), thread()];
+    await bot.post(at, { ...live("To the alert"), live: { stop: "stop:1", recipient: "B2" } }, "a");
+    await bot.post(at, live("To Ada"), "b");
+    expect(slack.thread("C1", at.thread)).toMatchObject([
+      { text: "To the alert", streaming: false },
+      { text: "To Ada", streaming: true },
+    ]);
+  });
+
   type World = Awaited<ReturnType<typeof streaming>>;
   const failing = (fault: Fault) => (world: World) => world.slack.fault("chat.appendStream", fault);
   test.each([
@@ -164,6 +175,13 @@ test.each([
   ],
   [{ kind: "500" }, { failure: "unknown" }],
   [{ kind: "error", error: "internal_error" }, { failure: "unknown" }],
+  [{ kind: "error", error: "team_added_to_org" }, { failure: "unknown" }],
+  [{ kind: "error", error: "org_login_required" }, { failure: "unknown" }],
+  [{ kind: "error", error: "external_channel_migrating" }, { failure: "unknown" }],
+  [
+    { kind: "error", error: "accesslimited" },
+    { failure: "unknown", message: expect.stringContaining("VPN") },
+  ],
   [{ kind: "error", error: "<html>Wi-Fi sign-in</html>" }, { failure: "unknown" }],
   [{ kind: "error", error: "message_not_found" }, { failure: "gone" }],
   [

@@ -112,6 +112,7 @@ export function webApi(space: Workspace, behaviour: Behaviour, announce: (messag
       if (!thread_ts) return "invalid_thread_ts";
       if (!channel.startsWith("D") && !recipient_team_id) return "missing_recipient_team_id";
       if (!channel.startsWith("D") && !recipient_user_id) return "missing_recipient_user_id";
+      if (recipient_user_id?.startsWith("B")) return "user_not_found";
       const blocks = withChunks([], chunks);
       return blocksError(blocks) ?? post({ channel, thread_ts, text: "", blocks, stream: { since: Date.now() } }, user);
     }),

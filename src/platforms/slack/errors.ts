@@ -3,12 +3,23 @@ import { ChatError, type ChatFailure, messageOf } from "../../core/errors.ts";
 
 const UNSTATED_WAIT_MS = 30_000;
 const THROTTLED = ["ratelimited", "rate_limited"];
-const UNKNOWN = ["fatal_error", "internal_error", "request_timeout", "service_unavailable"];
+/** These pass by themselves: a fault at Slack, a migration, a laptop that is off its company's network. */
+const PASSING = [
+  "accesslimited",
+  "external_channel_migrating",
+  "fatal_error",
+  "internal_error",
+  "org_login_required",
+  "request_timeout",
+  "service_unavailable",
+  "team_added_to_org",
+];
 const GONE = ["message_not_found", "thread_not_found"];
 
 const INVITE = "Invite promptty to the channel with /invite @promptty.";
 const NEW_TOKEN = "Copy the current token from the app's page at https://api.slack.com/apps and restart promptty.";
 const FIXES: Record<string, string> = {
+  accesslimited: "Join a network that the workspace allows, such as your company's VPN.",
   account_inactive: NEW_TOKEN,
   channel_not_found: INVITE,
   invalid_auth: NEW_TOKEN,
@@ -47,7 +58,7 @@ export function chatErrorOf(method: string, error: unknown): ChatError {
 
 function failureOf(code: string): ChatFailure {
   if (THROTTLED.includes(code)) return "throttled";
-  if (UNKNOWN.includes(code)) return "unknown";
+  if (PASSING.includes(code)) return "unknown";
   return GONE.includes(code) ? "gone" : "refused";
 }
 

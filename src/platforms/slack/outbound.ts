@@ -91,9 +91,10 @@ export class Outbound {
     const stream = new Stream(this.api, channelIdOf(at.channel));
     this.starting++;
     try {
-      return { ts: await stream.start(at, reply, reply.live, key), stream };
+      return { ts: await stream.start(at, reply, key), stream };
     } catch (error) {
-      if (isThrottled(error)) return undefined;
+      // An app that asked is no recipient for a stream, which says nothing about the channel.
+      if (isThrottled(error) || hasCode(error, "user_not_found")) return undefined;
       if (!isFinal(error)) throw error;
       this.streamsRefusedAt.set(at.channel, Date.now());
       this.log.info({ channel: at.channel }, `${messageOf(error)} For an hour, answers there are edited instead.`);

@@ -1,6 +1,7 @@
 import type { AnyChunk } from "@slack/web-api";
 import type { ThreadAddress } from "../../core/address.ts";
 import type { Reply } from "../../core/view.ts";
+import type { Live } from "../../formatters/common.ts";
 import { stopButton, taskChunk } from "../../formatters/slack.ts";
 import { defuse, defuseSettled } from "../../formatters/slack-text.ts";
 import type { SlackApi } from "./api.ts";
@@ -22,15 +23,15 @@ export class Stream {
     private readonly channel: string,
   ) {}
 
-  async start(at: ThreadAddress, reply: Reply, live: NonNullable<Reply["live"]>, key: string): Promise<string> {
+  async start(at: ThreadAddress, reply: Live, key: string): Promise<string> {
     // The button goes first, where it cannot cut a sentence in two. A stream takes no metadata, so it bears the tag.
-    const blocks = stopButton(live.stop).map((block) => ({ ...block, block_id: tagFor(key) }));
+    const blocks = stopButton(reply.live.stop).map((block) => ({ ...block, block_id: tagFor(key) }));
     const { ts } = await this.api.call(
       "chat.startStream",
       {
         channel: this.channel,
         thread_ts: at.thread,
-        recipient_user_id: live.recipient,
+        recipient_user_id: reply.live.recipient,
         recipient_team_id: at.channel.slice(at.channel.indexOf(":") + 1, at.channel.indexOf("/")),
         task_display_mode: "plan",
         chunks: [{ type: "blocks", blocks }, ...(this.chunksFor(reply) ?? [])],
