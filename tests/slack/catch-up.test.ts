@@ -90,14 +90,17 @@ test("a live event does not move the cursor past what an unfinished catch-up has
   expect(texts()).toEqual(["live", "missed", "last"]);
 });
 
-test("failed calls are repeated, and a channel that is out of reach holds up no other", async () => {
-  const { slack, comeBack, texts } = await away();
-  slack.say("unreachable");
-  slack.say("private", { channel: "G1" });
-  slack.fault("conversations.history", { kind: "error", error: "not_in_channel" }, { kind: "500" });
-  await comeBack();
-  expect(texts()).toEqual(["private", "last"]);
-});
+test.each(["not_in_channel", "restricted_action", "channel_is_limited_access"])(
+  "failed calls are repeated, and a channel that answers %s holds up no other",
+  async (error) => {
+    const { slack, comeBack, texts } = await away();
+    slack.say("unreachable");
+    slack.say("private", { channel: "G1" });
+    slack.fault("conversations.history", { kind: "error", error }, { kind: "500" });
+    await comeBack();
+    expect(texts()).toEqual(["private", "last"]);
+  },
+);
 
 test("a missing scope is reported, and what it hid is fetched once it is granted", async () => {
   const { slack, bot, comeBack, texts, received } = await away();

@@ -10,6 +10,16 @@ import { threadTs, timeOf, tsAt, type WireMessage, wireMessages } from "./wire.t
 
 /** At least half a page of older messages is checked for new replies, live thread or not. */
 const HISTORY_PAGE = 100;
+/** Refusals that concern one conversation or thread, not the token. */
+const UNREACHABLE = [
+  "channel_is_limited_access",
+  "channel_not_found",
+  "is_archived",
+  "method_not_supported_for_channel_type",
+  "not_in_channel",
+  "restricted_action",
+  "thread_not_found",
+];
 
 export interface SweepContext {
   api: SlackApi;
@@ -101,12 +111,8 @@ export class Sweep {
     try {
       await work;
     } catch (error) {
-      if (!isUnreachable(error)) throw error;
+      if (!hasCode(error, ...UNREACHABLE)) throw error;
       this.context.log.debug({ channel }, `Skipped while catching up: ${messageOf(error)}`);
     }
   }
-}
-
-function isUnreachable(error: unknown): boolean {
-  return hasCode(error, "channel_not_found", "not_in_channel", "thread_not_found", "is_archived");
 }
