@@ -45,6 +45,8 @@ test("DMs, private channels, replies, broadcasts, files and other apps all arriv
     files: [{ name: "a.png", size: 3 }],
   });
   expect(await reply("down", { app: "Pager" })).toMatchObject({ automated: true, author: { name: "Pager" } });
+  for (const user of ["USLACKBOT", "USLACK"])
+    expect(await reply("Reminder", { user })).toMatchObject({ automated: true });
 });
 
 test("own messages, edits, joins and chatter in unserved channels are acknowledged and dropped", async () => {

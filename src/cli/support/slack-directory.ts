@@ -2,6 +2,7 @@ import { type ConversationsListResponse, LogLevel, type UsersListResponse, WebCl
 import { messageOf, UserError } from "../../core/errors.ts";
 import { chatErrorOf } from "../../platforms/slack/errors.ts";
 import { blameToken, type TokenName } from "../../platforms/slack/identity.ts";
+import { isSlackItself } from "../../platforms/slack/wire.ts";
 
 /** A person or a channel, as somebody would look for it. */
 export interface Entry {
@@ -50,7 +51,7 @@ export class SlackDirectory {
     const pages = await this.pages<UsersListResponse>("users.list", {});
     return pages
       .flatMap((page) => page.members ?? [])
-      .filter((member) => !member.deleted && !member.is_bot && member.id !== "USLACKBOT")
+      .filter((member) => !member.deleted && !member.is_bot && !isSlackItself(member.id))
       .map(({ id = "", name = "", real_name, profile }) => ({
         id,
         label: `${profile?.real_name || real_name || name} (@${profile?.display_name || name})`,

@@ -5,7 +5,7 @@ import { decode, idsIn, mentions, opensWithOther, withoutMention } from "./decod
 import type { Identity } from "./identity.ts";
 import type { Names } from "./names.ts";
 import { tagOf } from "./tag.ts";
-import { threadTs, timeOf, type WireMessage } from "./wire.ts";
+import { isSlackItself, threadTs, timeOf, type WireMessage } from "./wire.ts";
 
 const SPOKEN_SUBTYPES = ["bot_message", "file_share", "me_message", "thread_broadcast"];
 
@@ -113,7 +113,7 @@ export class Reader {
 }
 
 function isAutomated({ bot_id, user }: WireMessage): boolean {
-  return Boolean(bot_id) || !user || user === "USLACKBOT";
+  return Boolean(bot_id) || !user || isSlackItself(user);
 }
 
 /** Slack Connect sends stubs with nothing but an id, which then serves as the source. */

@@ -77,3 +77,8 @@ export function tsAt(ms: number): string {
 export function emojiOf(reaction: string): string {
   return reaction.replace(/::skin-tone-\d$/, "");
 }
+
+/** Slack's own reminders and notices come from users that are not marked as bots. */
+export function isSlackItself(userId: string | undefined): boolean {
+  return userId === "USLACKBOT" || userId === "USLACK";
+}
