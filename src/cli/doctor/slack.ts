@@ -7,6 +7,9 @@ import { plural } from "../../core/format.ts";
 import { SlackDirectory, type SlackIdentity } from "../support/slack-directory.ts";
 import { attempt, type Finding, failure, verdict } from "./finding.ts";
 
+/** An app that guests may use cannot be an agent, and does without the agent's scope. */
+const BOT_SCOPES = botManifest.oauth_config.scopes.bot.filter((scope) => scope !== "assistant:write");
+
 /** `channels` are the configured Slack channels' keys. */
 export async function checkSlack({ slack, selfDm }: Environment, channels: string[]): Promise<Finding[]> {
   if (selfDm) {
@@ -18,7 +21,7 @@ export async function checkSlack({ slack, selfDm }: Environment, channels: strin
   const bot = new SlackDirectory("SLACK_BOT_TOKEN", slack.botToken, slack.apiUrl);
   const findings = await Promise.all([
     attempt("Slack app token", () => app.checkSocketMode().then(() => "accepted for Socket Mode")),
-    checkToken("Slack bot token", bot, botManifest.oauth_config.scopes.bot, channels),
+    checkToken("Slack bot token", bot, BOT_SCOPES, channels),
   ]);
   return findings.flat();
 }
