@@ -43,8 +43,8 @@ type Member<Owner, Path> = Path extends `${infer Head}.${infer Rest}`
   ? Member<Owner[Head & keyof Owner], Rest>
   : Owner[Path & keyof Owner];
 type Signature<M> = Extract<Member<WebClient, M>, (args: never) => unknown>;
-export type Args<M extends Method> = NonNullable<Parameters<Signature<M>>[0]>;
-export type Result<M extends Method> = Awaited<ReturnType<Signature<M>>>;
+type Args<M extends Method> = NonNullable<Parameters<Signature<M>>[0]>;
+type Result<M extends Method> = Awaited<ReturnType<Signature<M>>>;
 
 export interface ApiOptions {
   apiUrl?: string | undefined;

@@ -8,18 +8,18 @@ export const PAGE_SIZE = 500;
 /** How far this machine's clock may run ahead of Slack's. */
 const CLOCK_SKEW_MS = 300_000;
 
+interface MessagePage {
+  messages?: unknown;
+  response_metadata?: { next_cursor?: string };
+}
+
 /** Oldest first, each once: Slack repeats the root on every page. */
-export async function collect(fetchPage: Parameters<typeof pages<MessagePage>>[0]): Promise<WireMessage[]> {
+export async function collect(fetchPage: (cursor: string | undefined) => Promise<MessagePage>): Promise<WireMessage[]> {
   const messages = new Map<string, WireMessage>();
   for await (const page of pages(fetchPage)) {
     for (const message of wireMessages.parse(page.messages)) messages.set(message.ts, message);
   }
   return [...messages.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
-}
-
-interface MessagePage {
-  messages?: unknown;
-  response_metadata?: { next_cursor?: string };
 }
 
 export async function readMessages(api: SlackApi, at: Address, oldest?: string): Promise<WireMessage[]> {
