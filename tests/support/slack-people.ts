@@ -67,6 +67,7 @@ export function people(space: Workspace, send: (type: string, payload: Json) => 
         text: mention + (options.raw ? text : escaped(text)),
         files,
         subtype: options.broadcast ? "thread_broadcast" : files && "file_share",
+        root: options.broadcast && thread ? { ...space.find(channel, thread) } : undefined,
         ...(app ? { subtype: "bot_message", bot_id: "B2", username: app } : { user }),
         ...options.extra,
       });
