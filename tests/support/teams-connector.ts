@@ -22,6 +22,7 @@ export interface Fault {
   /** Leave out to cut the connection instead. */
   status?: number;
   code?: string;
+  message?: string;
   /** Seconds. */
   retryAfter?: number;
   /** The call takes effect, and only its answer is lost. */
@@ -40,9 +41,9 @@ export interface Posted {
 
 type Answer = [status: number, body?: Json | Uint8Array, headers?: Record<string, string>];
 
-const refuse = (status: number, code: string, retryAfter?: number): Answer => [
+const refuse = (status: number, code: string, retryAfter?: number, message = code): Answer => [
   status,
-  { error: { code, message: code } },
+  { error: { code, message } },
   retryAfter === undefined ? {} : { "retry-after": String(retryAfter) },
 ];
 
@@ -119,9 +120,9 @@ export async function startConnector(issued: Set<string>) {
     if (state.network.offline) return undefined;
     const index = faults.findIndex((fault) => fault.when?.(call) ?? true);
     if (index < 0) return apply(call, bytes);
-    const [{ status, code = "ServiceError", retryAfter, applied }] = faults.splice(index, 1) as [Fault];
+    const [{ status, code = "ServiceError", message, retryAfter, applied }] = faults.splice(index, 1) as [Fault];
     if (applied) apply(call, bytes);
-    return status ? refuse(status, code, retryAfter) : undefined;
+    return status ? refuse(status, code, retryAfter, message) : undefined;
   }
 
   const server = createServer(async (request, response) => {

@@ -94,6 +94,20 @@ test("in a personal chat a file is sent once the person consents", async () => {
   expect(it.teams.thread(said)).toMatchObject([{ files: ["yes.txt"] }]);
 });
 
+test("an accepted file is shown, and its offer removed, though Teams turns both calls away at first", async () => {
+  await using it = await runningTeams();
+  const said = await it.hear("hello", { scope: "personal" });
+  await it.platform.upload(said.event.at, { name: "yes.txt", bytes });
+  const offer = it.teams.thread(said)[0]!;
+  it.teams.failNext(
+    { status: 412, when: ({ method }) => method === "POST" },
+    { status: 412, when: ({ method }) => method === "DELETE" },
+  );
+  await it.teams.consent(offer, "accept");
+  await until(() => offer.posted.deleted);
+  expect(it.teams.thread(said)).toMatchObject([{ files: ["yes.txt"] }]);
+});
+
 test("an offer from before a restart says that it has expired", async () => {
   await using it = await runningTeams();
   const said = await it.hear("hello", { scope: "personal" });

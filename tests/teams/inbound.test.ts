@@ -95,6 +95,8 @@ test("a click brings its picks, and the host's line comes back as a toast", asyn
 test("a line for a message's author goes to their personal chat, or else into the thread", async () => {
   await using it = await runningTeams();
   it.host.answer = () => "Ask the host to let you in.";
+  // Being turned away for a moment must not make the line public.
+  it.teams.failNext({ status: 412 });
   const said = await it.teams.say("hello", { user: stranger });
   const line = await until(() => it.teams.thread({ scope: "personal", user: stranger })[0]);
   expect(line.text).toBe("Ask the host to let you in.");

@@ -62,6 +62,29 @@ test.each([
   expect(it.teams.thread(said)).toHaveLength(1 + posted);
 });
 
+test("a call that keeps meeting a 500 is given up, while an outage is waited out", async () => {
+  await using it = await runningTeams();
+  for (const [status, scope, last] of [
+    [500, "channel", "refused"],
+    [503, "personal", "unknown"],
+  ] as const) {
+    const { at } = (await it.hear("hello", { scope })).event;
+    const failures = [];
+    for (const text of "abaaaaa") {
+      it.teams.failNext({ status });
+      failures.push(await it.platform.post(at, reply(text), "k").catch((error) => error.failure));
+    }
+    expect(failures).toEqual([...Array(6).fill("unknown"), last]);
+  }
+});
+
+test("a 400 says what Teams objected to", async () => {
+  await using it = await runningTeams();
+  const { at } = (await it.hear("hello")).event;
+  it.teams.failNext({ status: 400, code: "BadArgument", message: "Unknown attachment type" });
+  await expect(it.platform.post(at, reply("a"), "k")).rejects.toThrow("400 BadArgument. Unknown attachment type");
+});
+
 test("a post that Teams takes without naming it counts as sent, and cannot be edited", async () => {
   await using it = await runningTeams();
   const said = await it.hear("hello");

@@ -3,12 +3,15 @@ import { type Address, channelIdOf } from "../../core/address.ts";
 import { ChatError, messageOf } from "../../core/errors.ts";
 import type { Urgency } from "../../core/rate-budget.ts";
 import type { TeamsMessage } from "../../formatters/teams-message.ts";
+import { Recent } from "../recent.ts";
 import type { BotToken } from "./bot-token.ts";
 import { type Conversations, conversationIdOf, rootOf } from "./conversations.ts";
 import { failureOf } from "./failures.ts";
 import { Pacing } from "./pacing.ts";
 
 const TIMEOUT_MS = 20_000;
+/** Teams says that repeating does not mend a 500, and a post that waits for ever holds up its thread. */
+const MOST_SERVER_ERRORS = 6;
 const CREATED = z.object({ id: z.string().min(1), activityId: z.string().nullish() });
 /** Stands for a message that Teams took without naming it, as it does when it parts text from an attachment. */
 const UNNAMED = "unnamed";
@@ -27,6 +30,8 @@ interface Call {
 /** The Bot Connector's REST API, one request a call: botbuilder's client repeats a post that got a 502. */
 export class Connector {
   private readonly pacing = new Pacing();
+  /** How often each request has met a 500. */
+  private readonly serverErrors = new Recent<number>(100);
   private rejectedToken: string | undefined;
 
   constructor(
@@ -113,6 +118,16 @@ export class Connector {
       this.token.forget();
       throw new ChatError("throttled", failure.message);
     }
+    if (response.status === 500 && this.keepsFailing([method, url, body])) {
+      throw new ChatError("refused", failure.message);
+    }
     throw failure;
+  }
+
+  private keepsFailing(request: unknown): boolean {
+    const key = String(Bun.hash(JSON.stringify(request)));
+    const count = (this.serverErrors.get(key) ?? 0) + 1;
+    this.serverErrors.set(key, count % MOST_SERVER_ERRORS);
+    return count === MOST_SERVER_ERRORS;
   }
 }

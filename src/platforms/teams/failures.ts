@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ChatError } from "../../core/errors.ts";
 
-const ERROR_BODY = z.object({ error: z.object({ code: z.string() }) });
+const ERROR_BODY = z.object({ error: z.object({ code: z.string(), message: z.string().nullish() }) });
 const DEFAULT_RETRY_MS = 2000;
 const CONFLICT_RETRY_MS = 250;
 
@@ -16,7 +16,7 @@ const FIXES: Record<number, string> = {
 /** The connector's answer to a failed call, in promptty's vocabulary. */
 export async function failureOf(response: Response, method: string): Promise<ChatError> {
   const { status } = response;
-  const code = ERROR_BODY.safeParse(await response.json().catch(() => undefined)).data?.error.code;
+  const { code, message } = ERROR_BODY.safeParse(await response.json().catch(() => undefined)).data?.error ?? {};
   const said = `Teams answered ${status}${code ? ` ${code}` : ""}.`;
 
   if (status === 429) {
@@ -26,5 +26,5 @@ export async function failureOf(response: Response, method: string): Promise<Cha
   if (status === 412) return new ChatError("throttled", said, CONFLICT_RETRY_MS * (1 + Math.random()));
   if (status === 408 || status >= 500) return new ChatError("unknown", said);
   if (status === 404 && method !== "POST") return new ChatError("gone", said);
-  return new ChatError("refused", `${said} ${FIXES[status] ?? ""}`.trimEnd());
+  return new ChatError("refused", `${said} ${FIXES[status] ?? message ?? ""}`.trimEnd());
 }

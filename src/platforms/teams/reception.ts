@@ -1,7 +1,9 @@
 import type { Logger } from "pino";
+import type { Address } from "../../core/address.ts";
 import type { Message } from "../../core/inbound.ts";
 import type { PlatformHost } from "../../core/platform.ts";
 import { notice } from "../../core/view.ts";
+import { retryBriefly } from "../../delivery/retry.ts";
 import { lineCard } from "../../formatters/teams-card.ts";
 import type { Activity } from "./activity.ts";
 import type { Connector } from "./connector.ts";
@@ -64,14 +66,14 @@ function dialog(text: string): object {
 /** In the author's personal chat if Teams lets the bot write there, otherwise as a reply. */
 async function tellAuthor(message: Message, memberId: string, line: string, parts: ReceptionParts): Promise<void> {
   const { connector, messenger, log } = parts;
-  const view = notice("info", line);
+  const tell = (at: Address): Promise<string> => retryBriefly("writes", () => messenger.post(at, notice("info", line)));
   if (message.place !== "direct") {
     try {
-      await messenger.post({ channel: await connector.openPersonal(memberId) }, view);
+      await tell({ channel: await retryBriefly("writes", () => connector.openPersonal(memberId)) });
       return;
     } catch (err) {
       log.debug({ err }, "No personal chat with the author, so the line goes into the thread.");
     }
   }
-  await messenger.post(message.at, view);
+  await tell(message.at);
 }

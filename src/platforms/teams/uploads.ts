@@ -4,6 +4,7 @@ import { ChatError, messageOf } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { OutgoingFile } from "../../core/platform.ts";
 import { notice } from "../../core/view.ts";
+import { retryBriefly } from "../../delivery/retry.ts";
 import { formatPost } from "../../formatters/teams.ts";
 import type { TeamsMessage } from "../../formatters/teams-message.ts";
 import { TRANSFER_TIMEOUT_MS } from "../transfer.ts";
@@ -68,7 +69,7 @@ export class Uploads {
     this.hold(context.offer, bytes);
   }
 
-  /** Acts on a person's answer to a consent card, which then goes. */
+  /** Acts on a person's answer to a consent card, which then goes. No outbox repeats these calls. */
   async answer(activity: Activity): Promise<void> {
     const { context, uploadInfo } = CONSENT.parse(activity.value);
     const at = this.conversations.addressOf(activity, "");
@@ -78,9 +79,10 @@ export class Uploads {
       const outcome = await deliver(bytes, uploadInfo, activity.serviceUrl).catch((error) =>
         formatPost(notice("error", `${uploadInfo.name} was not sent: ${messageOf(error)}. Ask for it again.`), false),
       );
-      await this.connector.post(at, outcome);
+      await retryBriefly("writes", () => this.connector.post(at, outcome));
     }
-    if (activity.replyToId) await this.connector.replace(at, activity.replyToId, null, "urgent");
+    const card = activity.replyToId;
+    if (card) await retryBriefly("writes", () => this.connector.replace(at, card, null, "urgent"));
   }
 
   private hold(offer: string, bytes: Uint8Array): void {
