@@ -1,8 +1,8 @@
 import { ConfigFile } from "../config/config-file.ts";
 import type { Environment } from "../config/environment.ts";
+import { allSettings } from "../core/settings.ts";
 import { createHost } from "./host.ts";
 import { chatPlatforms } from "./platforms.ts";
-import { allSettings } from "./preflight.ts";
 import { serve } from "./serve.ts";
 
 /** Serves Slack and Teams. */

@@ -2,9 +2,9 @@ import { version } from "../../package.json";
 import type { CallbackServer } from "../callbacks/server.ts";
 import type { Executor, Session } from "../core/executor.ts";
 import type { Configuration } from "../core/settings.ts";
+import { allSettings, workerNames } from "../core/settings.ts";
 import { missingNats } from "../remote/requirement.ts";
 import { createLocalExecutor, type Host } from "./host.ts";
-import { allSettings } from "./preflight.ts";
 
 /** Sends each session to this machine, or to the worker that its settings name. */
 export async function createExecutor(host: Host, callbacks: CallbackServer, config: Configuration): Promise<Executor> {
@@ -29,7 +29,7 @@ export async function createExecutor(host: Host, callbacks: CallbackServer, conf
 
 async function createRemoteExecutor({ environment, log }: Host, config: Configuration): Promise<Executor | undefined> {
   const { nats, dataDir } = environment;
-  const names = (): string[] => [...new Set(allSettings(config).flatMap(({ worker }) => worker ?? []))];
+  const names = (): string[] => workerNames(allSettings(config));
   if (!nats) {
     const [wanted] = names();
     if (wanted) throw missingNats(wanted);

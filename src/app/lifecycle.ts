@@ -1,5 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import { explainStorageFailure } from "../db/failures.ts";
+import { unlessSlow } from "../system/waiting.ts";
 import type { Host } from "./host.ts";
 
 const SHUTDOWN_LIMIT_MS = 10_000;
@@ -40,7 +41,7 @@ export class Lifecycle {
   }
 
   exit(code: number): Promise<never> {
-    this.exiting ??= Promise.race([this.cleanUp(), Bun.sleep(SHUTDOWN_LIMIT_MS)]).then(() => process.exit(code));
+    this.exiting ??= unlessSlow(SHUTDOWN_LIMIT_MS, this.cleanUp()).then(() => process.exit(code));
     return this.exiting;
   }
 

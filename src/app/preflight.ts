@@ -1,10 +1,5 @@
-import type { Configuration, Settings } from "../core/settings.ts";
+import type { Settings } from "../core/settings.ts";
 import { checkLogin, checkVersion } from "../llm/installation.ts";
-
-/** The settings of every configured channel, and those of direct messages. */
-export function allSettings(config: Configuration): Settings[] {
-  return ["", ...config.channels()].flatMap((channel) => config.settingsFor(channel, true) ?? []);
-}
 
 /** One of the local channels' settings for each command that they use. */
 export function distinctCommands(
@@ -14,7 +9,7 @@ export function distinctCommands(
 }
 
 /** Throws unless Claude Code is installed, recent and logged in. */
-export async function checkClaude(
+export async function requireClaude(
   settings: Parameters<typeof distinctCommands>[0],
   env: Record<string, string>,
 ): Promise<void> {

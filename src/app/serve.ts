@@ -4,6 +4,7 @@ import { startCallbackServer } from "../callbacks/server.ts";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { ChatPlatform } from "../core/platform.ts";
 import type { Configuration } from "../core/settings.ts";
+import { allSettings } from "../core/settings.ts";
 import { lockDataFolder } from "../db/lock.ts";
 import { Store } from "../db/store.ts";
 import { Marker } from "../delivery/marker.ts";
@@ -14,7 +15,7 @@ import { directorySecrets } from "../secrets/sources.ts";
 import { createExecutor } from "./executor.ts";
 import type { Host } from "./host.ts";
 import { Lifecycle } from "./lifecycle.ts";
-import { allSettings, checkClaude } from "./preflight.ts";
+import { requireClaude } from "./preflight.ts";
 import { hostRoutes } from "./routes.ts";
 
 export interface Service {
@@ -47,7 +48,7 @@ async function start(host: Host, service: Service, lifecycle: Lifecycle): Promis
       settled: async () => await (await built.promise).bridge.settled(),
       exit: () => void lifecycle.exit(0),
     }),
-    checkClaude(allSettings(config), environment.childEnv),
+    requireClaude(allSettings(config), environment.childEnv),
   ]);
   const platforms = new Platforms(chat);
   const parts: Parts = {

@@ -8,7 +8,7 @@ import { Worker } from "../remote/worker/worker.ts";
 import { directorySecrets } from "../secrets/sources.ts";
 import { createHost, createLocalExecutor, type Host } from "./host.ts";
 import { Lifecycle } from "./lifecycle.ts";
-import { checkClaude } from "./preflight.ts";
+import { requireClaude } from "./preflight.ts";
 
 /** Runs a gateway's turns until the process is told to end. A failure to start ends the process too. */
 export async function serveWorker(environment: Environment, terms: Terms): Promise<void> {
@@ -23,7 +23,7 @@ async function start(host: Host, terms: Terms, lifecycle: Lifecycle): Promise<vo
   const { name, command, directories } = terms;
   const nats = natsFor(environment, name);
   lifecycle.onExit(lockDataFolder(dataDir));
-  await checkClaude([{ command, workingDirectory: directories[0] }], childEnv);
+  await requireClaude([{ command, workingDirectory: directories[0] }], childEnv);
 
   // Only its own processes call it, and they are given the address.
   const callbacks = startCallbackServer({ port: 0, dataDir, log });

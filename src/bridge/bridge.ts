@@ -1,6 +1,7 @@
 import { addressOf, platformOf } from "../core/address.ts";
 import { UserError } from "../core/errors.ts";
 import type { ChatPlatform, PlatformHost } from "../core/platform.ts";
+import { until } from "../system/waiting.ts";
 import { Access } from "./access.ts";
 import { Auditor } from "./auditor.ts";
 import { Commands } from "./commands/commands.ts";
@@ -22,12 +23,6 @@ import { Upkeep } from "./upkeep.ts";
 
 const TURN_DRAIN_MS = 3000;
 const OUTBOX_DRAIN_MS = 3000;
-const POLL_MS = 5;
-
-async function waitFor(condition: () => boolean, mostMs = Number.POSITIVE_INFINITY): Promise<void> {
-  const deadline = performance.now() + mostMs;
-  while (!condition() && performance.now() < deadline) await Bun.sleep(POLL_MS);
-}
 
 /** The turn pipeline, put together: Intake → Queue → Runner → executor → TurnEvents → Ledger → outbox. */
 export class Bridge {
@@ -45,9 +40,9 @@ export class Bridge {
     const auditor = new Auditor(parts);
     const sessions = new Sessions(parts);
     const board = new Board(parts);
-    const ledger = new Ledger(parts, board, auditor);
-    const runner = new Runner(parts, sessions, ledger);
-    const queue = new Queue(parts, access, sessions, ledger, runner);
+    const ledger = new Ledger(parts, sessions, board, auditor);
+    const runner = new Runner(parts, sessions, ledger, (thread) => queue.advanceSoon(thread));
+    const queue: Queue = new Queue(parts, access, sessions, ledger, runner);
     const turns = { access, auditor, sessions, board, ledger, runner, queue };
     const consequences = new Consequences(parts, turns);
     const decisions = new Decisions(parts, access, board, consequences);
@@ -77,17 +72,17 @@ export class Bridge {
 
   /** Gives running turns a moment to end, interrupts the rest, and lets the threads know. */
   async stop(): Promise<void> {
-    const { executor, platforms, outbox, marker, store } = this.parts;
+    const { executor, platforms, outbox, marker } = this.parts;
     this.stages.queue.pause();
     this.upkeep.stop();
     const needsNoTime = (thread: string): boolean =>
-      this.stages.board.isWaitingForPeople(thread) || store.sessions.get(thread)?.launch.worker !== undefined;
-    await waitFor(
+      this.stages.board.isWaitingForPeople(thread) || this.stages.sessions.isOnWorker(thread);
+    await until(
       () => !this.stages.commands.busy && this.stages.runner.all().every(({ row }) => needsNoTime(row.thread)),
       TURN_DRAIN_MS,
     );
     await executor.stop();
-    await waitFor(() => !outbox.busy && !marker.busy, OUTBOX_DRAIN_MS);
+    await until(() => !outbox.busy && !marker.busy, OUTBOX_DRAIN_MS);
     outbox.stop();
     marker.stop();
     await Promise.all(platforms.all.map((platform) => platform.stop()));
@@ -100,7 +95,7 @@ export class Bridge {
       store.turns
         .unfinished()
         .every(({ thread }) => !platforms.has(thread) || this.stages.board.isWaitingForPeople(thread));
-    await waitFor(
+    await until(
       () => !this.stages.commands.busy && !this.stages.openings.busy && !outbox.busy && !marker.busy && turnsRest(),
     );
   }

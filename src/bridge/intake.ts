@@ -9,6 +9,7 @@ import { admit, excessOf } from "./admission.ts";
 import { isFarewell, parseCommand } from "./commands/parse.ts";
 import type { Parts } from "./parts.ts";
 import type { Stages } from "./stages.ts";
+import { stoppedBy } from "./turns/running-turn.ts";
 
 export const STALE_AFTER_MS = HOUR;
 const REFERRAL_REQUEST = "Take up the message that I have pointed you to, and do what you can about it.";
@@ -96,7 +97,7 @@ export class Intake {
     if (action !== STOP_ACTION) return decisions.click(click, visit);
     if (turn && runner.get(turn)?.row.thread !== thread) return "That turn has already ended.";
     auditor.choice(click.at, click.author, "Stop");
-    runner.stopInBackground(thread, { label: `Stopped by ${click.author.name}` });
+    runner.stopInBackground(thread, stoppedBy(click.author));
     return undefined;
   }
 

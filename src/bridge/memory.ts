@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { readText, writeAtomically } from "../config/files.ts";
 import { UserError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { readText, saveFile } from "../system/text-files.ts";
 
 const BULLET = /^\s*[-*]\s+/;
 
@@ -50,6 +50,6 @@ export class Memory {
   }
 
   private write(text: string): void {
-    writeAtomically(this.path, `${text}\n`);
+    saveFile(this.path, `${text}\n`);
   }
 }

@@ -21,15 +21,16 @@ export class Recovery {
   /** Puts the stored state in order. Nothing is sent or run yet. */
   tidy(): void {
     const { store, platforms, outbox } = this.parts;
-    const { board, consequences, commands, openings } = this.to;
+    const { board, consequences, commands, openings, sessions } = this.to;
     const ours = <Row extends { thread: string }>(rows: Row[]): Row[] =>
       rows.filter((row) => platforms.has(row.thread));
     store.transaction(() => {
       for (const thread of store.outbox.openThreads()) {
-        if (platforms.has(thread)) outbox.freezeDrafts(thread, this.isOnWorker(thread) ? undefined : BACKGROUND_ENDED);
+        if (platforms.has(thread))
+          outbox.freezeDrafts(thread, sessions.isOnWorker(thread) ? undefined : BACKGROUND_ENDED);
       }
       for (const row of ours(store.matters.open())) {
-        if (this.isOnWorker(row.thread)) continue;
+        if (sessions.isOnWorker(row.thread)) continue;
         if (blocksClaude(row.matter)) consequences.withdraw(row);
         else board.retract(row.thread, "worktree");
       }
@@ -49,15 +50,15 @@ export class Recovery {
 
   private recoverTurn(row: TurnRow): void {
     const { store, config, platforms, outbox, marker } = this.parts;
-    const { runner, board, ledger } = this.to;
+    const { runner, board, ledger, sessions } = this.to;
     const { id, thread, job, state } = row;
     const settings = config.settingsFor(job.at.channel, job.direct);
-    if (state !== "queued" && settings?.worker && this.isOnWorker(thread)) {
+    if (state !== "queued" && settings?.worker && sessions.isOnWorker(thread)) {
       const turn = runner.adopt(row);
       turn.reply.begin({ resumed: state === "started" });
       // A worker runs an id only once, so submitting it again is safe.
       this.resumptions.push(() => runner.submit(turn, settings));
-    } else if (state === "started" || (state === "submitted" && this.isOnWorker(thread))) {
+    } else if (state === "started" || (state === "submitted" && sessions.isOnWorker(thread))) {
       runner.abandon(runner.adopt(row), { kind: "interrupted", detail: "promptty stopped while it ran." });
     } else if (platforms.of(thread).traits.fleeting) {
       ledger.refuse(row, `Not run, as its chat was closed first: ${code(job.text)}`);
@@ -70,9 +71,5 @@ export class Recovery {
       outbox.remove(`${id}:briefing`);
       store.turns.requeue(id);
     }
-  }
-
-  private isOnWorker(thread: string): boolean {
-    return this.parts.store.sessions.get(thread)?.launch.worker !== undefined;
   }
 }

@@ -6,6 +6,7 @@ import type { Job } from "../core/job.ts";
 import { isLooser, type PermissionMode, type Settings } from "../core/settings.ts";
 import { notice } from "../core/view.ts";
 import type { SessionRow, SessionState } from "../db/sessions.ts";
+import { isRunning } from "../system/processes.ts";
 import type { Parts } from "./parts.ts";
 
 const TITLE_CHARS = 80;
@@ -16,11 +17,7 @@ export function defaultBranch(thread: string): string {
 
 /** Whether a terminal has the session now. */
 export function isAttached({ attachedPid }: SessionRow): boolean {
-  try {
-    return attachedPid !== null && process.kill(attachedPid, 0);
-  } catch {
-    return false;
-  }
+  return attachedPid !== null && isRunning(attachedPid);
 }
 
 /** The conversation that a terminal can take up. Until its first turn, a shared thread only names one to copy. */
@@ -33,7 +30,8 @@ export function sessionOf({ thread, launch, claudeSession, fork, branch, host }:
   return { thread, settings: { ...launch, mcpServers: {} }, resume: claudeSession, fork, branch, host };
 }
 
-function launchOf(settings: Settings, { model, mode }: Partial<SessionState> = {}): SessionState["launch"] {
+/** The channel's settings under the thread's own choices. */
+export function launchOf(settings: Settings, { model, mode }: Partial<SessionState> = {}): SessionState["launch"] {
   const { workingDirectory, command, allowedTools, disallowedTools, spare, worker, permissionMode } = settings;
   const overridden = { model: model ?? settings.model, permissionMode: mode ?? permissionMode };
   return { workingDirectory, command, allowedTools, disallowedTools, spare, worker, ...overridden };
@@ -78,6 +76,15 @@ export class Sessions {
     this.parts.store.sessions.update(thread, { mode, launch: { ...this.get(thread).launch, permissionMode: mode } });
   }
 
+  /** Starts the session's idle time afresh. */
+  renew(thread: string): void {
+    this.parts.store.sessions.touch(thread, this.settingsOf(this.get(thread))?.sessionTTL ?? 0);
+  }
+
+  isOnWorker(thread: string): boolean {
+    return this.parts.store.sessions.get(thread)?.launch.worker !== undefined;
+  }
+
   isExpired(row: SessionRow): boolean {
     return row.expiresAt !== null && row.expiresAt <= Date.now() && !isAttached(row);
   }
@@ -90,7 +97,7 @@ export class Sessions {
 
   /** Ends the session and frees what it holds. The caller keeps turns out of the thread meanwhile. */
   async end(thread: string, why: "expired" | "asked"): Promise<void> {
-    const { store, config, executor, outbox, platforms, log } = this.parts;
+    const { store, executor, outbox, platforms, log } = this.parts;
     const row = this.get(thread);
     store.transaction(() => {
       this.forget(thread, why === "asked" ? undefined : row.claudeSession ? "expired" : row.recall);
@@ -98,7 +105,7 @@ export class Sessions {
       store.sessions.update(thread, { expiredSession });
       store.sessions.clearExpiry(thread);
       // A looser mode was granted to that session alone, while a stricter one must not lapse unnoticed.
-      const configured = config.settingsFor(addressOf(thread).channel, row.direct)?.permissionMode ?? "plan";
+      const configured = this.settingsOf(row)?.permissionMode ?? "plan";
       if (row.mode && isLooser(row.mode, configured)) store.sessions.update(thread, { mode: undefined });
       if (why === "asked") store.remarks.clear(thread);
     });
@@ -111,5 +118,9 @@ export class Sessions {
     } catch (error) {
       log.warn({ thread }, `A session was not cleaned up: ${messageOf(error)}`);
     }
+  }
+
+  private settingsOf({ thread, direct }: SessionRow): Settings | undefined {
+    return this.parts.config.settingsFor(addressOf(thread).channel, direct);
   }
 }

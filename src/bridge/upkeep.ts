@@ -1,4 +1,3 @@
-import { addressOf } from "../core/address.ts";
 import { HOUR, MINUTE } from "../core/format.ts";
 import { notice } from "../core/view.ts";
 import type { ScheduleRow } from "../db/schedules.ts";
@@ -47,11 +46,11 @@ export class Upkeep {
 
   /** A terminal that was killed could not say that it has let go, and its pid may be used again. */
   private takeBackSessions(): void {
-    const { store, config } = this.parts;
+    const { store } = this.parts;
     for (const row of store.sessions.attached()) {
       if (isAttached(row)) continue;
       store.sessions.setAttached(row.thread, null);
-      store.sessions.touch(row.thread, config.settingsFor(addressOf(row.thread).channel, row.direct)?.sessionTTL ?? 0);
+      this.to.sessions.renew(row.thread);
     }
     this.to.queue.retryAttached();
   }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { messageOf, UserError } from "../core/errors.ts";
 import type { ToolHandler } from "../core/tools.ts";
+import { errorCode } from "../system/files.ts";
 import { readContact, writeContact } from "./contact.ts";
 import { type Caller, createRoutes, type HostRoutes } from "./routes.ts";
 
@@ -55,7 +56,7 @@ function listen(port: number, fetch: (request: Request) => Response | Promise<Re
   try {
     return Bun.serve({ hostname: "127.0.0.1", port, idleTimeout: 0, development: false, reusePort: false, fetch });
   } catch (error) {
-    const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    const taken = errorCode(error) === "EADDRINUSE";
     const cause = taken ? "is taken, perhaps by another promptty" : `cannot be opened (${messageOf(error)})`;
     throw new UserError(`Port ${port} ${cause}: set CALLBACK_PORT to a free one, or to 0 for any.`);
   }

@@ -3,10 +3,10 @@ import { intro, outro } from "@clack/prompts";
 import { ConfigDraft } from "../config/config-draft.ts";
 import { setVariables } from "../config/edit.ts";
 import { type Environment, loadEnvironment } from "../config/environment.ts";
-import { readText, writeAtomically } from "../config/files.ts";
 import { locate } from "../config/locations.ts";
 import { expandPath, PACKAGE_ROOT, type Variables } from "../config/paths.ts";
 import { checkWorkingDirectory } from "../config/working-directory.ts";
+import { readText, saveFile } from "../system/text-files.ts";
 import { connectBot, connectSelfDm } from "./support/connect-slack.ts";
 import { connectTeams } from "./support/connect-teams.ts";
 import type { Choice, Connect, InitOptions } from "./support/connection.ts";
@@ -34,11 +34,7 @@ export async function run(options: InitOptions): Promise<void> {
   const dotenv = readText(locations.envPath) ?? readText(join(PACKAGE_ROOT, ".env.example")) ?? "";
   // The tokens are good only at the address where they were checked.
   const { SLACK_API_URL } = locations.variables;
-  writeAtomically(
-    locations.envPath,
-    setVariables(dotenv, { ...variables, ...(SLACK_API_URL && { SLACK_API_URL }) }),
-    0o600,
-  );
+  saveFile(locations.envPath, setVariables(dotenv, { ...variables, ...(SLACK_API_URL && { SLACK_API_URL }) }), 0o600);
 
   const environment = loadEnvironment({ ...process.env, ...variables });
   const draft = new ConfigDraft(environment);

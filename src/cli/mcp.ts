@@ -1,8 +1,9 @@
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { callBridge, NotRunning } from "../callbacks/client.ts";
 import { locate } from "../config/locations.ts";
 import { expandPath, PACKAGE_ROOT } from "../config/paths.ts";
 import { UserError } from "../core/errors.ts";
+import { isFolder } from "../system/paths.ts";
 import { asTyped } from "./support/invocation.ts";
 import { type InstallState, ProjectInstall } from "./support/project-install.ts";
 
@@ -16,7 +17,7 @@ const STATES: Record<InstallState, string> = {
 export async function run(action: "install" | "status" | "uninstall", dir: string): Promise<void> {
   const locations = locate();
   const project = expandPath(dir, process.cwd(), locations.variables);
-  if (!statSync(project, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!isFolder(project)) {
     throw new UserError(`${project} is not a folder: give the project's directory.`);
   }
   const install = new ProjectInstall(project, locations);

@@ -1,14 +1,15 @@
 import { existsSync, rmSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
+import { hasChatCredentials } from "../app/platforms.ts";
 import { childEnvironment } from "../config/child-env.ts";
 import { ConfigFile } from "../config/config-file.ts";
 import { loadEnvironment } from "../config/environment.ts";
-import { writeAtomically } from "../config/files.ts";
 import { locate } from "../config/locations.ts";
 import { bunCommand, type Variables } from "../config/paths.ts";
 import { variablesSchema } from "../config/variables.ts";
 import { UserError } from "../core/errors.ts";
+import { saveFile } from "../system/text-files.ts";
 import { launchd, type ServiceManager, systemd } from "./support/service-managers.ts";
 
 /** Never a secret: every user of the machine may read a unit file. */
@@ -45,7 +46,7 @@ function install(manager: ServiceManager): void {
   const variables = serviceVariables();
   // Checked as the service will see it, since a broken one would only restart for ever.
   const environment = loadEnvironment(variables);
-  if (!environment.slack && !environment.selfDm && !environment.teams) {
+  if (!hasChatCredentials(environment)) {
     throw new UserError(
       `A service gets its credentials only from ${environment.envPath}, which has none: run \`promptty init\`.`,
     );
@@ -53,7 +54,7 @@ function install(manager: ServiceManager): void {
   new ConfigFile(environment);
 
   if (existsSync(manager.path)) execute(manager.stop, "pipe");
-  writeAtomically(manager.path, manager.render({ command: [...bunCommand("src/cli/index.ts"), "start"], variables }));
+  saveFile(manager.path, manager.render({ command: [...bunCommand("src/cli/index.ts"), "start"], variables }));
   manager.start.forEach(mustExecute);
   console.log(`Installed ${manager.path} and started it. See \`promptty service logs\`.\n${manager.hint}`);
 

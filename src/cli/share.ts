@@ -8,7 +8,7 @@ import type { Variables } from "../config/paths.ts";
 import { channelIdOf } from "../core/address.ts";
 import { UserError } from "../core/errors.ts";
 import type { Configuration } from "../core/settings.ts";
-import { within } from "../workspace/files.ts";
+import { within } from "../system/paths.ts";
 import { hasTranscript, newestTerminalSession } from "./support/transcripts.ts";
 
 export async function run(given: string | undefined, options: { channel?: string }): Promise<void> {

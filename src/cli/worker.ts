@@ -2,7 +2,6 @@ import { realpathSync } from "node:fs";
 import { z } from "zod";
 import { serveWorker } from "../app/worker-service.ts";
 import { type Environment, loadEnvironment } from "../config/environment.ts";
-import { readText } from "../config/files.ts";
 import { JsonDocument } from "../config/jsonc.ts";
 import { resolveMcpServers } from "../config/mcp-servers.ts";
 import { expandPath } from "../config/paths.ts";
@@ -11,6 +10,7 @@ import { checkWorkingDirectory } from "../config/working-directory.ts";
 import { UserError } from "../core/errors.ts";
 import type { McpServer, PermissionMode } from "../core/settings.ts";
 import { checkWorkerName } from "../remote/nats/names.ts";
+import { readText } from "../system/text-files.ts";
 
 interface Options {
   dir: [string, ...string[]];

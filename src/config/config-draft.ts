@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { JSONPath } from "jsonc-parser";
+import { readText, saveFile } from "../system/text-files.ts";
 import { addItem, setValue } from "./edit.ts";
 import type { Environment } from "./environment.ts";
-import { readText, writeAtomically } from "./files.ts";
 import { JsonDocument } from "./jsonc.ts";
 import { parseChannelKey, parseConfig } from "./parse.ts";
 import { PACKAGE_ROOT } from "./paths.ts";
@@ -55,7 +55,7 @@ export class ConfigDraft {
 
   save(): void {
     resolveConfig(this.text, this.environment);
-    writeAtomically(this.environment.configPath, this.text);
+    saveFile(this.environment.configPath, this.text);
   }
 
   private read(): WrittenConfig {

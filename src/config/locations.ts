@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { readText } from "./files.ts";
+import { readText } from "../system/text-files.ts";
 import { expandPath, findHome, type Variables } from "./paths.ts";
 
 export interface Locations {
@@ -24,6 +24,10 @@ export function locate(processEnv: Partial<Variables> = process.env): Locations 
     dataDir: expandPath(variables.DATA_DIR ?? "data", home, variables),
     variables,
   };
+}
+
+export function databasePath(dataDir: string): string {
+  return join(dataDir, "promptty.db");
 }
 
 /** Where `promptty chat` keeps its data. */

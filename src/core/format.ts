@@ -39,6 +39,11 @@ export function code(text: string, maxChars = 120): string {
   return `\`${oneLine(text, maxChars).replaceAll("`", "'")}\``;
 }
 
+/** One word of a command that a person or Claude will run. */
+export function shellWord(word: string): string {
+  return /^[\w./=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** In the host's zone unless told otherwise. */
 export function moment(at: number | Date, timeZone?: string): string {
   return new Date(at).toLocaleString("en-GB", {

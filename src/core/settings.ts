@@ -51,3 +51,12 @@ export interface Configuration {
   knows(userId: string): boolean;
   reactionTrigger(channel: string): string | undefined;
 }
+
+/** The settings of every configured channel, and those of direct messages. */
+export function allSettings(config: Configuration): Settings[] {
+  return ["", ...config.channels()].flatMap((channel) => config.settingsFor(channel, true) ?? []);
+}
+
+export function workerNames(settings: Settings[]): string[] {
+  return [...new Set(settings.flatMap(({ worker }) => worker ?? []))];
+}

@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { databasePath } from "../config/locations.ts";
 import { DAY } from "../core/format.ts";
 import { AuditRepository } from "./audit.ts";
 import { openDatabase, syncToDisk } from "./connection.ts";
@@ -17,10 +17,6 @@ import { SessionRepository } from "./sessions.ts";
 import { SpendRepository } from "./spend.ts";
 import { Sql } from "./sql.ts";
 import { TurnRepository } from "./turns.ts";
-
-export function databasePath(dataDir: string): string {
-  return join(dataDir, "promptty.db");
-}
 
 function open(dataDir: string): Database {
   try {

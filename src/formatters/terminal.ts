@@ -33,8 +33,10 @@ export function noticeText({ tone, text, link }: Notice, paint: Paint): string {
 /** The bar keeps a card's content apart from its choices, so that no command can pose as one. */
 export function cardText({ title, parts, buttons }: Card, paint: Paint): string {
   const body = parts.flatMap((part) => part.text.split("\n").map((line) => paint(line, styleOf(part, line))));
-  const choices = buttons.map(({ label }, index) => `  ${paint(`${index + 1}.`, "bold")} ${paint(oneLine(label))}`);
-  const barred = [paint(oneLine(title), "bold"), ...body].map((line) => `${paint("│", "yellow")} ${line}`);
+  const choices = buttons.map(
+    ({ label }, index) => `  ${paint(`${index + 1}.`, "bold")} ${paint(withoutBreaks(label))}`,
+  );
+  const barred = [paint(withoutBreaks(title), "bold"), ...body].map((line) => `${paint("│", "yellow")} ${line}`);
   return [...barred, ...choices, ...(choices.length ? [paint("  Type a number to choose.", "dim")] : [])].join("\n");
 }
 
@@ -47,7 +49,7 @@ export function replyNews(reply: Reply, shown: Reply | undefined, paint: Paint):
   });
   const lines = (steps: Step[]): Output[] =>
     steps.map(({ status, title }) => ({
-      line: paint(`  ${STEP_SIGNS[status]} ${oneLine(title)}`, status === "failed" ? "red" : "dim"),
+      line: paint(`  ${STEP_SIGNS[status]} ${withoutBreaks(title)}`, status === "failed" ? "red" : "dim"),
     }));
   const isOver = ({ status }: Step): boolean => status === "done" || status === "failed";
   const words = newWords(printable(reply), shown ? printable(shown) : "");
@@ -77,6 +79,6 @@ function styleOf({ style }: CardPart, line: string): Style | undefined {
   return style === "code" ? "cyan" : undefined;
 }
 
-function oneLine(text: string): string {
+function withoutBreaks(text: string): string {
   return text.replaceAll("\n", " ");
 }

@@ -3,6 +3,8 @@ import type { Session } from "../core/executor.ts";
 
 const PLUGIN_DIRECTORY = join(import.meta.dir, "../..");
 
+export const STREAM_JSON = ["--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"];
+
 /** These reach other sessions, set timers that would die with the process, or leave the directory that is watched. */
 const UNAVAILABLE_TOOLS = ["ListAgents", "CronCreate", "ScheduleWakeup", "EnterWorktree", "ExitWorktree"];
 
@@ -28,10 +30,7 @@ export function cliArguments(session: Session, id: string, paths: LaunchPaths): 
   // An absolute path in a rule takes two slashes.
   const deny = paths.private.flatMap((path) => [`Read(/${path})`, `Edit(/${path})`]);
   return [
-    "--print",
-    "--verbose",
-    "--input-format=stream-json",
-    "--output-format=stream-json",
+    ...STREAM_JSON,
     "--include-partial-messages",
     "--permission-prompt-tool=stdio",
     `--permission-mode=${settings.permissionMode}`,

@@ -1,17 +1,13 @@
 /** A started CLI has already read its instructions, skills and branch. This tells whether any has changed since. */
+
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { INSTRUCTION_FILES, importsOf, MOST_IMPORT_HOPS, projectName } from "../core/claude-files.ts";
+import { lineage } from "../system/paths.ts";
 
-const INSTRUCTION_FILES = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md"];
 const SETTINGS_FILES = ["settings.json", "settings.local.json", "plugins/installed_plugins.json"];
 const DEFINITION_FOLDERS = ["skills", "commands", "agents", "rules", "output-styles"];
-const MAX_IMPORT_DEPTH = 5;
 const MAX_FOLDER_DEPTH = 4;
-
-function ancestors(directory: string): string[] {
-  const parent = dirname(directory);
-  return parent === directory ? [directory] : [directory, ...ancestors(parent)];
-}
 
 export function fingerprint(directory: string, env: Record<string, string>): string {
   const home = env.HOME ?? "/";
@@ -30,8 +26,8 @@ export function fingerprint(directory: string, env: Record<string, string>): str
   }
 
   function noteInstructions(path: string, depth = 0): void {
-    if (note(path) !== "file" || depth === MAX_IMPORT_DEPTH) return;
-    for (const [, target = ""] of readFileSync(path, "utf8").matchAll(/(?:^|\s)@([^\s#]+)/g)) {
+    if (note(path) !== "file" || depth === MOST_IMPORT_HOPS) return;
+    for (const target of importsOf(readFileSync(path, "utf8"))) {
       noteInstructions(resolve(dirname(path), target.replace(/^~/, home)), depth + 1);
     }
   }
@@ -55,10 +51,10 @@ export function fingerprint(directory: string, env: Record<string, string>): str
     for (const name of ["HEAD", "logs/HEAD", "reftable/tables.list"]) note(join(git, name));
   }
 
-  for (const folder of ancestors(directory)) {
+  for (const folder of lineage(directory)) {
     for (const name of INSTRUCTION_FILES) noteInstructions(join(folder, name));
     note(join(folder, ".mcp.json"));
-    note(join(userFolder, "projects", folder.replace(/[^a-zA-Z0-9]/g, "-"), "memory/MEMORY.md"));
+    note(join(userFolder, "projects", projectName(folder), "memory/MEMORY.md"));
     if (folder !== home) noteClaudeFolder(join(folder, ".claude"));
     noteRepository(folder);
   }

@@ -1,4 +1,5 @@
 import type { Session } from "../core/executor.ts";
+import { Bell } from "../system/waiting.ts";
 import type { ThreadWorkspace } from "../workspace/workspaces.ts";
 import { launchKey } from "./arguments.ts";
 import { Conversation } from "./conversation.ts";
@@ -12,7 +13,7 @@ const SPARES_SHARE = 1 / 4;
 /** The live processes. A thread never has two: its next one starts only when the last is gone. */
 export class Pool {
   private readonly conversations = new Map<string, Conversation>();
-  private changed = Promise.withResolvers<void>();
+  private readonly changed = new Bell();
 
   constructor(
     private readonly capacity: number,
@@ -38,11 +39,11 @@ export class Pool {
 
   /** Hands the turn to the thread's process, starting one if need be. Undefined if the turn ended while it waited. */
   async seat(turn: Turn, session: Session, workspace: ThreadWorkspace): Promise<Conversation | undefined> {
-    turn.signal.addEventListener("abort", () => this.wake());
+    turn.signal.addEventListener("abort", () => this.changed.ring());
     while (!turn.over) {
       const current = this.get(session.thread);
       if (current?.answering) {
-        await this.changed.promise;
+        await this.changed.wait();
       } else if (current?.serves(session, launchKey(session, workspace.directory))) {
         return this.use(session.thread, current, turn);
       } else if (current) {
@@ -51,7 +52,7 @@ export class Pool {
         const started = this.start(turn, session, workspace);
         if (started) return this.use(session.thread, started, turn);
         turn.waitFor({ kind: "pool", size: this.capacity });
-        await this.changed.promise;
+        await this.changed.wait();
       }
     }
     return undefined;
@@ -71,10 +72,10 @@ export class Pool {
     const spare = session.resume ? undefined : this.spares.take(session, workspace.directory);
     if (!spare && !this.makeRoom()) return undefined;
     return new Conversation(spare ?? this.launcher.launch(session, workspace.directory), turn, workspace, {
-      onRest: () => this.wake(),
+      onRest: () => this.changed.ring(),
       onGone: () => {
         this.conversations.delete(session.thread);
-        this.wake();
+        this.changed.ring();
       },
     });
   }
@@ -91,10 +92,5 @@ export class Pool {
       .sort((a, b) => (a.idleSince ?? 0) - (b.idleSince ?? 0));
     void longestIdle?.close();
     return longestIdle !== undefined;
-  }
-
-  private wake(): void {
-    this.changed.resolve();
-    this.changed = Promise.withResolvers();
   }
 }

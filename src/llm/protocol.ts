@@ -1,5 +1,7 @@
 /** The lines of Claude Code's stream-json output that promptty acts on. Newer CLIs add others, which are ignored. */
+
 import { z } from "zod";
+import { parseJson } from "../core/data.ts";
 
 const toolInput = z.record(z.string(), z.unknown());
 
@@ -144,11 +146,7 @@ export type PermissionRequest = z.output<typeof permissionRequest>;
 export type SlashCommand = z.output<typeof initializeResponse>["commands"][number];
 export type McpServerStatus = z.output<typeof mcpServers>[number];
 
+/** Undefined also for what is not JSON: a wrapper script set as `command` may print lines of its own. */
 export function parseLine(text: string): Line | undefined {
-  try {
-    return line.safeParse(JSON.parse(text)).data;
-  } catch {
-    // A wrapper script set as `command` may print lines of its own.
-    return undefined;
-  }
+  return line.safeParse(parseJson(text)).data;
 }

@@ -2,7 +2,7 @@ import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Prompt } from "../core/executor.ts";
-import { within } from "../workspace/files.ts";
+import { within } from "../system/paths.ts";
 import type { SlashCommand } from "./protocol.ts";
 
 /** Of Claude Code's own commands, those that leave the host's settings alone. */

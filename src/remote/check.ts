@@ -13,7 +13,7 @@ export async function checkWorkers(
 ): Promise<ExecutorStatus["remote"]> {
   if (names.length === 0) return undefined;
   const looks = await Promise.all(
-    [...new Set(names)].map(async (name) => {
+    names.map(async (name) => {
       try {
         return { connected: true, roster: new Roster(name, version, await look(natsFor(environment, name), name)) };
       } catch (error) {

@@ -1,5 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { Sql } from "../db/sql.ts";
+import { Bell } from "../system/waiting.ts";
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS spool (worker TEXT, number INTEGER, item TEXT NOT NULL, PRIMARY KEY (worker, number));
@@ -19,7 +20,7 @@ export class Spool<Item> {
   private readonly sql: Sql;
   private readonly queue: Queued<Item>[];
   private next: number;
-  private wake = (): void => {};
+  private readonly pushed = new Bell();
 
   constructor(
     database: Database,
@@ -48,16 +49,14 @@ export class Spool<Item> {
     const number = this.next++;
     if (stored) this.sql.run`INSERT INTO spool VALUES (${this.worker}, ${number}, ${json})`;
     this.queue.push({ number, item, chars: json.length, stored });
-    this.wake();
+    this.pushed.ring();
   }
 
   /** An entry leaves at once. Those that gather behind it leave together, as far as they fit in `batchChars`. */
   async drain(send: (batch: Entry<Item>[]) => Promise<void>, batchChars: number, lost: AbortSignal): Promise<void> {
     while (!lost.aborted) {
       if (this.empty) {
-        await new Promise<void>((resolve) => {
-          this.wake = resolve;
-        });
+        await this.pushed.wait();
         continue;
       }
       const batch = this.head(batchChars);

@@ -2,8 +2,10 @@ import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf, UserError } from "../core/errors.ts";
 import type { ChangeStat } from "../core/executor.ts";
-import { isGitInternal, mapFiles, resolveLinks, unlessMissing, within, writeAtomically } from "./files.ts";
-import { NoRepositoryError } from "./git.ts";
+import { mapFiles, unlessMissing, writeAtomically } from "../system/files.ts";
+import { resolveLinks, within } from "../system/paths.ts";
+import { Queues } from "../system/queues.ts";
+import { isGitInternal, NoRepositoryError } from "./git.ts";
 import { type Change, changesOf, lastWritingTurn, netChanges, pathsOf } from "./journal.ts";
 import { type Diff, diffOf } from "./patch.ts";
 import { Repository } from "./repository.ts";
@@ -34,19 +36,17 @@ export async function readJournal(stateDir: string): Promise<Change[]> {
  * never counted. It only reads the user's repository. Paths are relative to the repository's root.
  */
 export class ChangeLog {
-  private readonly directory: string;
-  private readonly stateDir: string;
   /** Oldest first. */
   private readonly watches = new Set<Watch>();
   private newest?: Pick<Watch, "turn" | "since">;
   private opened?: Opened;
   private journal?: Change[];
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queues = new Queues();
 
-  constructor(directory: string, stateDir: string) {
-    this.directory = directory;
-    this.stateDir = resolve(stateDir);
-  }
+  constructor(
+    private readonly directory: string,
+    private readonly stateDir: string,
+  ) {}
 
   /** Call it just before a writing tool runs, and its result just after. Without `paths`, any file may change. */
   async watch(turn: string, paths?: string[]): Promise<() => Promise<void>> {
@@ -86,7 +86,7 @@ export class ChangeLog {
       const turn = lastWritingTurn(journal);
       if (turn === undefined) throw new UserError("There is nothing to undo: this thread has no file changes.");
       const changes = changesOf(turn, journal);
-      await restore(changes, repository.root, store, await resolveLinks(this.directory));
+      await restore(changes, repository.root, store, resolveLinks(this.directory));
       await this.write(journal.filter((change) => change.turn !== turn));
       for (const { path, before } of changes) this.settle(path, before);
       await this.prune();
@@ -100,7 +100,7 @@ export class ChangeLog {
       // Files that the thread has edited stay in view even if git ignores them.
       return snapshotTree(repository, store, pathsOf(await this.read()));
     }
-    const targets = await Promise.all(paths.map((path) => resolveLinks(resolve(this.directory, path))));
+    const targets = paths.map((path) => resolveLinks(resolve(this.directory, path)));
     const inside = targets.flatMap((path) => within(repository.root, path) || []);
     const files = inside.filter((path) => !isGitInternal(path));
     return snapshotFiles(repository, store, files);
@@ -165,12 +165,10 @@ export class ChangeLog {
   }
 
   private queued<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work).catch((error: unknown) => {
+    return this.queues.run(this.stateDir, work).catch((error: unknown) => {
       if (error instanceof UserError) throw error;
       const fix = "Check the permissions and the free space there, then try again.";
       throw new UserError(`This thread's file changes could not be handled (${messageOf(error)}). ${fix}`);
     });
-    this.queue = result.catch(() => {});
-    return result;
   }
 }

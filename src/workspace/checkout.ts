@@ -1,8 +1,9 @@
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { copyUntracked, referencedPaths, startupPaths } from "./claude-files.ts";
-import { unlessMissing } from "./files.ts";
+import { MOST_IMPORT_HOPS } from "../core/claude-files.ts";
+import { unlessMissing } from "../system/files.ts";
 import { git } from "./git.ts";
+import { copyUntracked, referencedPaths, startupPaths } from "./startup-files.ts";
 
 export interface Checkout {
   /** The root of the checkout that the worktree was made from. */
@@ -16,8 +17,8 @@ export interface Checkout {
 const SPARSE = ["core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false"];
 const PARALLEL = "checkout.workers=0";
 const ROOT_FILES = ["/*", "!/*/"];
-/** Claude Code follows imports five deep. */
-const MOST_HOPS = 6;
+/** One more, for a symlink. */
+const MOST_HOPS = MOST_IMPORT_HOPS + 1;
 
 /**
  * Checks out the root's own files and what Claude Code reads at its start. The rest is marked as skipped, so that

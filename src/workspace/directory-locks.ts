@@ -1,9 +1,10 @@
-import { within } from "./files.ts";
+import { within } from "../system/paths.ts";
+import { Bell } from "../system/waiting.ts";
 
 /** Lets one holder at a time change a directory, or any directory inside or around it. */
 export class DirectoryLocks {
   private readonly holders = new Map<object, string>();
-  private released = Promise.withResolvers<void>();
+  private readonly released = new Bell();
 
   /** False if somebody else has it. */
   tryTake(holder: object, directory: string): boolean {
@@ -13,14 +14,12 @@ export class DirectoryLocks {
     return true;
   }
 
-  /** Also wakes everybody who waits, in the order in which they began to. */
   release(holder: object): void {
     this.holders.delete(holder);
-    this.released.resolve();
-    this.released = Promise.withResolvers();
+    this.released.ring();
   }
 
   nextRelease(): Promise<void> {
-    return this.released.promise;
+    return this.released.wait();
   }
 }

@@ -2,7 +2,8 @@ import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { isSecretsFile } from "../secrets/sources.ts";
-import { resolveLinks, unlessMissing, within } from "./files.ts";
+import { unlessMissing } from "../system/files.ts";
+import { resolveLinks, within } from "../system/paths.ts";
 
 const EDIT = z.object({
   file_path: z.string(),
@@ -39,7 +40,7 @@ export async function previewEdit(
 async function readCurrent(path: string): Promise<Current> {
   const stats = await unlessMissing(stat(path));
   if (!stats) return null;
-  const isSecret = isSecretsFile(path) || isSecretsFile(await resolveLinks(path));
+  const isSecret = isSecretsFile(path) || isSecretsFile(resolveLinks(path));
   if (isSecret || !stats.isFile() || stats.size > COMPARED_BYTES) return undefined;
   const text = await readFile(path, "utf8");
   return text.includes("\0") ? undefined : text;

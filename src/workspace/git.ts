@@ -36,6 +36,10 @@ export async function gitRecords(directory: string, args: string[]): Promise<str
   return (await git(directory, args)).split("\0").slice(0, -1);
 }
 
+export function isGitInternal(path: string): boolean {
+  return /(?:^|\/)\.git(?:\/|$)/i.test(path);
+}
+
 export class NoRepositoryError extends UserError {
   constructor(directory: string) {
     super(`${directory} is not in a git repository, which diff, undo and worktrees need. Run \`git init\` there.`);

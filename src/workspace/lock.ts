@@ -1,6 +1,7 @@
 import { mkdir, readlink, rm, symlink } from "node:fs/promises";
 import { dirname } from "node:path";
-import { errorCode, unlessMissing } from "./files.ts";
+import { errorCode, unlessMissing } from "../system/files.ts";
+import { isRunning } from "../system/processes.ts";
 
 /** The start time tells this process from an earlier one with the same id, which is the rule in a container. */
 const OWNER = `${process.pid}:${performance.timeOrigin}`;
@@ -22,10 +23,5 @@ export async function tryLock(path: string): Promise<(() => Promise<void>) | und
 
 function isAlive(owner: string): boolean {
   const pid = Number.parseInt(owner, 10);
-  if (pid === process.pid) return owner === OWNER;
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  return pid === process.pid ? owner === OWNER : isRunning(pid);
 }

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -7,7 +6,9 @@ import type { FileData } from "../core/executor.ts";
 import { LIMITS, megabytes } from "../core/limits.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { isSecretsFile } from "../secrets/sources.ts";
-import { isGitInternal, resolveLinks, unlessMissing, within } from "./files.ts";
+import { isText, unlessMissing } from "../system/files.ts";
+import { resolveLinks, within } from "../system/paths.ts";
+import { isGitInternal } from "./git.ts";
 
 const SLICE_CHARS = 256 * 1024;
 
@@ -21,7 +22,7 @@ export async function readOutgoing(directory: string, path: string, redactor: Re
 }
 
 async function readAllowed(directory: string, path: string): Promise<Buffer> {
-  const real = await resolveLinks(resolve(directory, path));
+  const real = resolveLinks(resolve(directory, path));
   const inner = within(await realpath(directory), real);
   if (inner === undefined) {
     throw new UserError(`${path} is outside the working directory. Only files inside ${directory} can be sent.`);
@@ -40,7 +41,7 @@ async function readAllowed(directory: string, path: string): Promise<Buffer> {
 }
 
 async function withoutSecrets(bytes: Buffer, path: string, redactor: Redactor): Promise<Buffer> {
-  if (isUtf8(bytes) && !bytes.includes(0)) return Buffer.from(await redact(bytes.toString(), redactor));
+  if (isText(bytes)) return Buffer.from(await redact(bytes.toString(), redactor));
   // Redacting would corrupt any other file. Without its zero bytes, UTF-16 text reads as plain text too.
   const text = bytes.toString("latin1").replaceAll("\0", "");
   if ((await redact(text, redactor)) === text) return bytes;

@@ -1,7 +1,8 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
+import { chunksOf } from "../core/data.ts";
 import { LIMITS } from "../core/limits.ts";
-import { chunksOf, unlessMissing } from "./files.ts";
+import { unlessMissing } from "../system/files.ts";
 import { git, gitBytes, gitRecords } from "./git.ts";
 import type { Version, VersionStore } from "./version-store.ts";
 
@@ -24,15 +25,12 @@ const PATHS_PER_CALL = 200;
 
 /** Read-only questions to the user's repository. Paths are relative to its root. */
 export class Repository {
-  private readonly index: string;
   private lastScan?: { stamp: string; paths: Promise<string[]> };
 
   private constructor(
     readonly root: string,
-    index: string,
-  ) {
-    this.index = index;
-  }
+    private readonly index: string,
+  ) {}
 
   static async around(directory: string): Promise<Repository> {
     const paths = await git(directory, ["rev-parse", "--show-toplevel", "--absolute-git-dir"]);

@@ -1,7 +1,8 @@
 import { chmod, lstat, mkdir, readdir, rename, rm, rmdir, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { UserError } from "../core/errors.ts";
-import { foldersOf, mapFiles, unlessMissing, within } from "./files.ts";
+import { mapFiles, unlessMissing } from "../system/files.ts";
+import { foldersOf, within } from "../system/paths.ts";
 import { type Change, layersOf, pathsOf } from "./journal.ts";
 import { MODE, sameVersion, type Version, type VersionStore } from "./version-store.ts";
 

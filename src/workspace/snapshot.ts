@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import { foldersOf } from "./files.ts";
+import { foldersOf } from "../system/paths.ts";
 import type { Repository } from "./repository.ts";
 import type { Version, VersionStore } from "./version-store.ts";
 

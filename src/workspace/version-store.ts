@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { deflate, inflate } from "node:zlib";
 import { LIMITS } from "../core/limits.ts";
-import { errorCode, mapFiles, unlessMissing, writeAtomically } from "./files.ts";
+import { errorCode, mapFiles, unlessMissing, writeAtomically } from "../system/files.ts";
 
 export const MODE = { file: "100644", executable: "100755", link: "120000" } as const;
 

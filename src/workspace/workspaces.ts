@@ -1,14 +1,15 @@
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { shortId } from "../core/address.ts";
 import { UserError } from "../core/errors.ts";
 import type { FileData, Session, WorkspaceResults, WorkspaceTask } from "../core/executor.ts";
 import type { Redactor } from "../secrets/redactor.ts";
+import { unlessMissing } from "../system/files.ts";
+import { isFolder } from "../system/paths.ts";
 import { type PreparedFiles, prepareFiles } from "./attachments.ts";
 import { ChangeLog, readJournal } from "./changes.ts";
 import { DirectoryLocks } from "./directory-locks.ts";
-import { unlessMissing } from "./files.ts";
 import { pathsOf } from "./journal.ts";
 import { readOutgoing } from "./outgoing.ts";
 import { openWorktree, removeWorktree, type Worktree } from "./worktree.ts";
@@ -43,7 +44,7 @@ export class Workspaces {
 
   async open(session: Session): Promise<ThreadWorkspace> {
     const { workingDirectory } = session.settings;
-    if (!statSync(workingDirectory, { throwIfNoEntry: false })?.isDirectory()) {
+    if (!isFolder(workingDirectory)) {
       throw new UserError(
         `The working directory ${workingDirectory} is gone. The host can restore it, or change config.json.`,
       );

@@ -1,12 +1,13 @@
 import { readFile, realpath, rm, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
+import { mapFiles, unlessMissing, writeAtomically } from "../system/files.ts";
+import { resolveLinks, within } from "../system/paths.ts";
 import { checkOutRest, checkOutStartupFiles, isUnfinished } from "./checkout.ts";
-import { digestOf } from "./claude-files.ts";
-import { mapFiles, resolveLinks, unlessMissing, within, writeAtomically } from "./files.ts";
 import { git, gitRecords } from "./git.ts";
 import { tryLock } from "./lock.ts";
 import { Repository } from "./repository.ts";
+import { digestOf } from "./startup-files.ts";
 import { addWorktree, dropIfUnused, hasOwnCommits, type NewBranch } from "./worktree-branch.ts";
 
 export interface Worktree {
@@ -33,7 +34,7 @@ const POLL_MS = 20;
 
 /** Makes the worktree, finishes a half-made one, or finds it as it is, on whichever branch it has moved to. */
 export async function openWorktree(repositoryDir: string, path: string, branch: string): Promise<Worktree> {
-  const [origin, root] = await Promise.all([resolveLinks(resolve(repositoryDir)), resolveLinks(resolve(path))]);
+  const [origin, root] = [resolveLinks(repositoryDir), resolveLinks(path)];
   const state = await settled(root, anyState, () => start(origin, root, branch));
   const prefix = within(state.source, origin);
   if (prefix === undefined) {
@@ -51,7 +52,7 @@ export async function removeWorktree(
   path: string,
   written: string[] = [],
 ): Promise<string | undefined> {
-  const root = await resolveLinks(resolve(path));
+  const root = resolveLinks(path);
   if (!(await unlessMissing(stat(root)))) return undefined;
   const state = await readState(root);
   if (!state) return `Kept ${root}: it is not a worktree that promptty finished making. Remove it by hand.`;

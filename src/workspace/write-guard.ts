@@ -3,7 +3,7 @@ import { editsFiles, runsCommands, type ToolUse } from "../core/claude-tools.ts"
 import { messageOf } from "../core/errors.ts";
 import type { Obstacle, TurnEvent } from "../core/events.ts";
 import type { ChangeStat } from "../core/executor.ts";
-import { within } from "./files.ts";
+import { within } from "../system/paths.ts";
 import { isReadOnlyCommand } from "./read-only.ts";
 import type { ThreadWorkspace } from "./workspaces.ts";
 

@@ -5,10 +5,11 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { parseTime } from "../../src/cli/support/option-values.ts";
 import { table } from "../../src/cli/support/output.ts";
+import { databasePath } from "../../src/config/locations.ts";
 import { shortId } from "../../src/core/address.ts";
 import { DAY, HOUR, localDay } from "../../src/core/format.ts";
 import type { AuditRecord } from "../../src/db/audit.ts";
-import { databasePath, Store } from "../../src/db/store.ts";
+import { Store } from "../../src/db/store.ts";
 import { until } from "../support/wait.ts";
 import { machine } from "./cli.ts";
 

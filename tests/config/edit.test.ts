@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import * as fc from "fast-check";
 import { addItem, setValue, setVariables } from "../../src/config/edit.ts";
-import { writeAtomically } from "../../src/config/files.ts";
+import { saveFile } from "../../src/system/text-files.ts";
 import { scratch } from "../support/scratch.ts";
 
 test("a comment stays beside the entry that it is about", () => {
@@ -44,9 +44,9 @@ test("a value reads back as it was set, also over an earlier one", async () => {
 test("writing keeps a symlink and the file's permissions", () => {
   using root = scratch();
   const [real, link] = [join(root.path, "real"), join(root.path, "link")];
-  writeAtomically(real, "old", 0o640);
+  saveFile(real, "old", 0o640);
   symlinkSync(real, link);
-  writeAtomically(link, "new");
+  saveFile(link, "new");
   expect([lstatSync(link).isSymbolicLink(), readFileSync(real, "utf8"), statSync(real).mode & 0o777]).toEqual([
     true,
     "new",

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
-import { databasePath } from "../../src/db/store.ts";
+import { databasePath } from "../../src/config/locations.ts";
 import { bash } from "../support/model.ts";
 import { OFFICES, slackOffice, teamsOffice } from "../support/office.ts";
 import { isAlive, type Promptty } from "../support/promptty.ts";

@@ -1,7 +1,7 @@
 /** Commands about the working directory. */
 import { shortId } from "../../core/address.ts";
 import { ChatError, UserError } from "../../core/errors.ts";
-import { changeLine, code, plural } from "../../core/format.ts";
+import { changeLine, code, plural, shellWord } from "../../core/format.ts";
 import { type Card, notice } from "../../core/view.ts";
 import { retryBriefly } from "../../delivery/retry.ts";
 import { defaultBranch, resumableSession, sessionOf } from "../sessions.ts";
@@ -93,7 +93,7 @@ export const handoff: Command = {
     });
     const [command, advice] = launch.worker
       ? [
-          `cd ${Bun.$.escape(directory)} && claude --resume ${claudeSession}`,
+          `cd ${shellWord(directory)} && claude --resume ${claudeSession}`,
           `Run it on ${launch.worker}, and close it before you write here again.`,
         ]
       : [

@@ -1,7 +1,9 @@
 /** Commands that set how this thread works. */
+
 import { UserError } from "../../core/errors.ts";
 import { code } from "../../core/format.ts";
 import { notice } from "../../core/view.ts";
+import { launchOf } from "../sessions.ts";
 import type { Command } from "./command.ts";
 
 const CHAT_MODES = ["plan", "default", "acceptEdits"] as const;
@@ -12,7 +14,7 @@ export const model: Command = {
   arguments: "[name | reset]",
   summary: "Show or change this thread's model.",
   run({ store, session, settings, argument }) {
-    const current = session.model ?? settings.model ?? "default";
+    const current = launchOf(settings, session).model ?? "default";
     if (!argument) return notice("info", `The model is ${code(current)}. To change it: \`!model sonnet\`.`);
     if (!MODEL_NAME.test(argument)) throw new UserError("Name one model, such as `sonnet`, `opus` or `haiku`.");
     const chosen = argument === "reset" ? undefined : argument;
@@ -29,7 +31,7 @@ export const mode: Command = {
   summary: "Show or change this thread's permission mode. Changing it takes an approver, except to `plan`.",
   run({ store, access, session, settings, job, argument }) {
     const choices = CHAT_MODES.map((name) => code(name)).join(", ");
-    const current = session.mode ?? settings.permissionMode;
+    const current = launchOf(settings, session).permissionMode;
     if (!argument) return notice("info", `The mode is ${code(current)}. Choose from ${choices}.`);
     const chosen = CHAT_MODES.find((name) => name.toLowerCase() === argument.toLowerCase());
     const reset = argument === "reset" && settings.permissionMode !== "bypassPermissions";

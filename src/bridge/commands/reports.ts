@@ -4,7 +4,7 @@ import { UserError } from "../../core/errors.ts";
 import { code, dollars, duration, moment } from "../../core/format.ts";
 import { notice } from "../../core/view.ts";
 import { Memory } from "../memory.ts";
-import { isAttached } from "../sessions.ts";
+import { isAttached, launchOf } from "../sessions.ts";
 import type { Command, Invocation } from "./command.ts";
 
 function activityOf({ runner, store, session }: Invocation): string {
@@ -21,13 +21,14 @@ export const status: Command = {
   run(invocation) {
     const { session, settings } = invocation;
     const { thread, branch, claudeSession, expiresAt, quiet } = session;
+    const { model, permissionMode } = launchOf(settings, session);
     const lines = [
       activityOf(invocation),
       settings.workingDirectory && `Directory: ${code(settings.workingDirectory, 300)}`,
       settings.worker && `Worker: ${code(settings.worker)}`,
       branch && `Worktree: ${code(branch)}`,
-      `Model: ${code(session.model ?? settings.model ?? "default")}`,
-      `Mode: ${code(session.mode ?? settings.permissionMode)}${quiet ? ", quiet" : ""}`,
+      `Model: ${code(model ?? "default")}`,
+      `Mode: ${code(permissionMode)}${quiet ? ", quiet" : ""}`,
       claudeSession && expiresAt
         ? `Session ${code(shortId(thread))}, kept until ${moment(expiresAt)}`
         : "No session yet",

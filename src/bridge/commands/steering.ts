@@ -1,8 +1,10 @@
 /** Commands that act on the running turn, or on the life of the session. */
+
 import { UserError } from "../../core/errors.ts";
 import { notice } from "../../core/view.ts";
 import { senderOf } from "../turns/briefing.ts";
 import { exhaustedBudget } from "../turns/budget.ts";
+import { stoppedBy } from "../turns/running-turn.ts";
 import { betweenTurns, type Command } from "./command.ts";
 
 export const stop: Command = {
@@ -10,7 +12,7 @@ export const stop: Command = {
   summary: "Stop the running turn and everything it started. The session lives on.",
   async run({ runner, session, job }) {
     const wasRunning = runner.in(session.thread) !== undefined;
-    await runner.stop(session.thread, { label: `Stopped by ${job.author.name}` });
+    await runner.stop(session.thread, stoppedBy(job.author));
     return wasRunning ? undefined : notice("info", "No turn was running.");
   },
 };
@@ -61,7 +63,7 @@ export const close: Command = {
       store.sessions.update(thread, { closed: true });
       for (const row of store.turns.queued(thread)) ledger.refuse(row, "Not run, as the thread was closed.");
     });
-    await runner.stop(thread, { label: `Stopped by ${job.author.name}` });
+    await runner.stop(thread, stoppedBy(job.author));
     return notice("success", `Closed. ${job.direct ? "Write" : "Mention me"} here to pick it up again.`);
   },
 };

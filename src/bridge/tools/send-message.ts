@@ -1,6 +1,7 @@
 import { addressOf, channelIdOf, platformOf } from "../../core/address.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { ToolInput, ToolResult } from "../../core/tools.ts";
+import { unlessSlow } from "../../system/waiting.ts";
 import type { Parts } from "../parts.ts";
 
 const PATIENCE_MS = 10_000;
@@ -42,5 +43,5 @@ export async function sendMessage(
     ok: true,
     text: "Queued: it will be posted as soon as the chat service takes it. Do not send it again.",
   };
-  return await Promise.race([delivered, Bun.sleep(PATIENCE_MS).then(() => queued)]);
+  return (await unlessSlow(PATIENCE_MS, delivered)) ?? queued;
 }

@@ -4,6 +4,7 @@ import type { TurnRow } from "../../db/turns.ts";
 import type { Auditor } from "../auditor.ts";
 import type { Board } from "../matters/board.ts";
 import type { Parts } from "../parts.ts";
+import type { Sessions } from "../sessions.ts";
 import type { RunningTurn } from "./running-turn.ts";
 import { failureText, footerOf } from "./wording.ts";
 
@@ -11,6 +12,7 @@ import { failureText, footerOf } from "./wording.ts";
 export class Ledger {
   constructor(
     private readonly parts: Parts,
+    private readonly sessions: Sessions,
     private readonly board: Board,
     private readonly auditor: Auditor,
   ) {}
@@ -39,14 +41,13 @@ export class Ledger {
   }
 
   close(turn: RunningTurn, ended: Ended): void {
-    const { store, marker, config, platforms } = this.parts;
+    const { store, marker, platforms } = this.parts;
     const { row, reply, stopCause } = turn;
     const { outcome, text, usd } = ended;
-    const { at, direct } = row.job;
     store.transaction(() => {
       this.charge(row.id, usd);
       store.turns.setState(row.id, "ended");
-      store.sessions.touch(row.thread, config.settingsFor(at.channel, direct)?.sessionTTL ?? 0);
+      this.sessions.renew(row.thread);
       if (text && !platforms.of(row.thread).traits.history) {
         store.remarks.add(row.thread, { author: "Claude", text }, "seen");
       }

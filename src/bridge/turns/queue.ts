@@ -4,6 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import type { Settings } from "../../core/settings.ts";
 import { notice } from "../../core/view.ts";
 import type { TurnRow } from "../../db/turns.ts";
+import { Queues } from "../../system/queues.ts";
 import type { Access } from "../access.ts";
 import type { Parts } from "../parts.ts";
 import { isAttached, type Sessions } from "../sessions.ts";
@@ -14,7 +15,7 @@ import type { Runner } from "./runner.ts";
 /** Each thread's waiting turns. They leave in order, one at a time, if their author still has access and budget. */
 export class Queue {
   /** Threads in which something other than a turn has the session. */
-  private readonly held = new Map<string, Promise<unknown>>();
+  private readonly held = new Queues();
   /** Threads whose turns wait for a terminal to let go. */
   private readonly attached = new Set<string>();
   private flowing = false;
@@ -25,9 +26,7 @@ export class Queue {
     private readonly sessions: Sessions,
     private readonly ledger: Ledger,
     private readonly runner: Runner,
-  ) {
-    runner.onFree = (thread) => this.advanceSoon(thread);
-  }
+  ) {}
 
   resume(): void {
     this.flowing = true;
@@ -61,20 +60,12 @@ export class Queue {
   }
 
   isIdle(thread: string): boolean {
-    return !this.runner.in(thread) && !this.held.has(thread);
+    return !this.runner.in(thread) && !this.held.isBusy(thread);
   }
 
   /** Runs `work` after earlier holds, while no turn starts in the thread. */
-  async hold<T>(thread: string, work: () => Promise<T>): Promise<T> {
-    const earlier = this.held.get(thread);
-    const done = earlier ? earlier.then(work, work) : work();
-    this.held.set(thread, done);
-    try {
-      return await done;
-    } finally {
-      if (this.held.get(thread) === done) this.held.delete(thread);
-      this.advanceSoon(thread);
-    }
+  hold<T>(thread: string, work: () => Promise<T>): Promise<T> {
+    return this.held.run(thread, work).finally(() => this.advanceSoon(thread));
   }
 
   expire(thread: string): Promise<void> {
@@ -86,7 +77,7 @@ export class Queue {
   }
 
   /** Not before the caller's transaction has committed. */
-  private advanceSoon(thread: string): void {
+  advanceSoon(thread: string): void {
     queueMicrotask(() => this.advance(thread));
   }
 

@@ -11,13 +11,13 @@ import { RunningTurn, type StopCause } from "./running-turn.ts";
 
 /** The turns that are running: it hands them to the executor, stops them and ends them. */
 export class Runner {
-  onFree: (thread: string) => void = () => {};
   private readonly turns = new Map<string, RunningTurn>();
 
   constructor(
     private readonly parts: Parts,
     private readonly sessions: Sessions,
     private readonly ledger: Ledger,
+    private readonly onFree: (thread: string) => void,
   ) {}
 
   all(): RunningTurn[] {

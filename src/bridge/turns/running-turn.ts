@@ -1,5 +1,5 @@
 import type { Obstacle } from "../../core/events.ts";
-import { STOP_ACTION } from "../../core/inbound.ts";
+import { type Person, STOP_ACTION } from "../../core/inbound.ts";
 import type { TurnRow } from "../../db/turns.ts";
 import { ReplyStream } from "../../delivery/reply-stream.ts";
 import type { Parts } from "../parts.ts";
@@ -10,6 +10,10 @@ export interface StopCause {
   label: string;
   /** Said in a message of its own, if people did not stop it themselves. */
   explanation?: string;
+}
+
+export function stoppedBy({ name }: Person): StopCause {
+  return { label: `Stopped by ${name}` };
 }
 
 /** What is kept in memory about a turn between leaving the queue and its end. */

@@ -1,5 +1,4 @@
 import { hasChatCredentials } from "../../app/platforms.ts";
-import { allSettings } from "../../app/preflight.ts";
 import { childEnvironment } from "../../config/child-env.ts";
 import { ConfigFile } from "../../config/config-file.ts";
 import { type Environment, loadEnvironment } from "../../config/environment.ts";
@@ -8,6 +7,7 @@ import { BUILT_IN_DEFAULTS } from "../../config/schema.ts";
 import { platformOf } from "../../core/address.ts";
 import { plural } from "../../core/format.ts";
 import type { Settings } from "../../core/settings.ts";
+import { allSettings, workerNames } from "../../core/settings.ts";
 import { checkTeamsCredentials } from "../../platforms/teams/credentials.ts";
 import { missingNats } from "../../remote/requirement.ts";
 import { bridgeStatus } from "../support/bridge-status.ts";
@@ -106,7 +106,7 @@ async function checkChat(environment: Environment, channels: string[]): Promise<
 }
 
 async function checkRemote(environment: Environment, settings: Settings[]): Promise<Finding[]> {
-  const names = [...new Set(settings.flatMap(({ worker }) => worker ?? []))];
+  const names = workerNames(settings);
   if (!environment.nats) return names.map((name) => failure("Worker", missingNats(name)));
   const remote = await (await import("../../remote/check.ts")).checkWorkers(environment, names);
   return (remote?.workers ?? []).flatMap(({ name, online, problem }) => {

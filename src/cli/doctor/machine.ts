@@ -1,14 +1,15 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { dirname } from "node:path";
 import { distinctCommands } from "../../app/preflight.ts";
 import type { Environment } from "../../config/environment.ts";
+import { databasePath } from "../../config/locations.ts";
 import type { Variables } from "../../config/paths.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Settings } from "../../core/settings.ts";
 import { explainStorageFailure } from "../../db/failures.ts";
-import { databasePath, Store } from "../../db/store.ts";
+import { Store } from "../../db/store.ts";
 import { checkLogin, checkVersion } from "../../llm/installation.ts";
-import { mapFiles } from "../../workspace/files.ts";
+import { errorCode, mapFiles } from "../../system/files.ts";
+import { lineage } from "../../system/paths.ts";
 import { Repository } from "../../workspace/repository.ts";
 import { attempt, type Finding, failure, warning } from "./finding.ts";
 
@@ -53,7 +54,7 @@ export function checkDatabase(dataDir: string): Promise<Finding> {
     const path = databasePath(dataDir);
     try {
       if (!existsSync(path)) {
-        accessSync(`${nearestExisting(dataDir)}/.`, constants.W_OK);
+        accessSync(`${lineage(dataDir).find(existsSync)}/.`, constants.W_OK);
         return `${path} will be made at the first start`;
       }
       const store = new Store(dataDir);
@@ -85,7 +86,7 @@ export function checkPorts({ callbackPort, teams }: Environment): Promise<Findin
         Bun.listen({ hostname, port, exclusive: true, socket: { data() {} } }).stop();
         return `${hostname}:${port} is free (${variable})`;
       } catch (error) {
-        const { code } = error as NodeJS.ErrnoException;
+        const code = errorCode(error);
         const cause = code === "EADDRINUSE" ? "is taken by another program" : `cannot be opened (${code})`;
         throw new UserError(`${hostname}:${port} ${cause}: ${advice}.`);
       }
@@ -101,8 +102,4 @@ function permits(path: string, mode: number): boolean {
   } catch {
     return false;
   }
-}
-
-function nearestExisting(path: string): string {
-  return existsSync(path) ? path : nearestExisting(dirname(path));
 }

@@ -1,14 +1,15 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import pMap from "p-map";
 import type { Environment } from "../../config/environment.ts";
 import { bunCommand } from "../../config/paths.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { LaunchSettings, McpServer } from "../../core/settings.ts";
+import { STREAM_JSON } from "../../llm/arguments.ts";
 import { CliProcess } from "../../llm/cli-process.ts";
 import { findCommand } from "../../llm/installation.ts";
 import { type McpServerStatus, mcpStatusResponse } from "../../llm/protocol.ts";
-import { chunksOf } from "../../workspace/files.ts";
 import { ProjectInstall } from "../support/project-install.ts";
 import { type Finding, failure, warning } from "./finding.ts";
 
@@ -28,17 +29,12 @@ export async function checkMcpServers(local: Place[], { dataDir, childEnv }: Env
     ...new Map(usable.map((place) => [JSON.stringify(place.mcpServers), place])).values(),
   ].filter(({ mcpServers }) => Object.keys(mcpServers).length > 0);
 
-  const findings: Finding[] = [];
-  for (const chunk of chunksOf(places, PROCESSES_AT_ONCE)) {
-    const results = chunk.map((place) =>
-      connect(place, childEnv).then(
-        (servers) => servers.map((server) => findingOf(server, place)),
-        (error) => [failure("MCP", error)],
-      ),
+  const check = (place: Place): Promise<Finding[]> =>
+    connect(place, childEnv).then(
+      (servers) => servers.map((server) => findingOf(server, place)),
+      (error) => [failure("MCP", error)],
     );
-    findings.push(...(await Promise.all(results)).flat());
-  }
-  return findings;
+  return (await pMap(places, check, { concurrency: PROCESSES_AT_ONCE })).flat();
 }
 
 /** Installing is optional, so only an install that has stopped working is reported. */
@@ -74,10 +70,7 @@ async function connect(
   writeFileSync(config, JSON.stringify({ mcpServers }));
   const argv = [
     findCommand(command, env),
-    "--print",
-    "--verbose",
-    "--input-format=stream-json",
-    "--output-format=stream-json",
+    ...STREAM_JSON,
     "--strict-mcp-config",
     `--mcp-config=${config}`,
     '--settings={"disableAllHooks":true}',

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Environment } from "../../config/environment.ts";
-import { writeAtomically } from "../../config/files.ts";
 import type { Locations } from "../../config/locations.ts";
 import { parseChannelKey } from "../../config/parse.ts";
 import { channelKey } from "../../core/address.ts";
 import { UserError } from "../../core/errors.ts";
 import { buildTeamsApp } from "../../platforms/teams/app-package.ts";
 import { checkTeamsCredentials } from "../../platforms/teams/credentials.ts";
+import { saveFile } from "../../system/text-files.ts";
 import type { Choice, Connection, InitOptions } from "./connection.ts";
 import type { Interview } from "./interview.ts";
 
@@ -54,10 +54,10 @@ export async function connectTeams(
       check: (text) => (text ? keyOf(text, tenantId) : undefined),
     });
     const zip = join(dataDir, "promptty-teams.zip");
-    writeAtomically(zip, buildTeamsApp({ appId, publicUrl: options.publicUrl }), 0o600);
+    saveFile(zip, buildTeamsApp({ appId, publicUrl: options.publicUrl }), 0o600);
     const origin = options.publicUrl ? new URL(options.publicUrl).origin : "https://<the tunnel's host>";
     const steps = [
-      `Open a tunnel: devtunnel host -p ${teams?.port} --allow-anonymous`,
+      `Open a tunnel: devtunnel host -p ${teams?.port} --allow-anonymous (for a lasting address, see docs/teams.md)`,
       `Set the Azure Bot's messaging endpoint to ${origin}/api/messages`,
       `In Teams (Apps → Manage your apps → Upload an app), upload ${zip}`,
       "Write to promptty there. If it is silent, check the tunnel and the endpoint, and run `promptty doctor`.",

@@ -3,10 +3,11 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { CALL_TIMEOUT_MS } from "../../callbacks/mcp-config.ts";
 import { addItem, setValue } from "../../config/edit.ts";
-import { readText, writeAtomically } from "../../config/files.ts";
 import type { Locations } from "../../config/locations.ts";
 import { bunCommand, PACKAGE_ROOT } from "../../config/paths.ts";
 import { UserError } from "../../core/errors.ts";
+import { shellWord } from "../../core/format.ts";
+import { readText, saveFile } from "../../system/text-files.ts";
 
 const NAME = "promptty";
 const names = z.array(z.string()).optional();
@@ -46,12 +47,9 @@ export class ProjectInstall {
   }
 
   install(): void {
-    writeAtomically(this.servers.path, setValue(this.servers.text, ["mcpServers", NAME], this.entry()));
-    writeAtomically(
-      this.settings.path,
-      addItem(this.unlisted("disabledMcpjsonServers"), ["enabledMcpjsonServers"], NAME),
-    );
-    writeAtomically(this.skillPath, this.skill());
+    saveFile(this.servers.path, setValue(this.servers.text, ["mcpServers", NAME], this.entry()));
+    saveFile(this.settings.path, addItem(this.unlisted("disabledMcpjsonServers"), ["enabledMcpjsonServers"], NAME));
+    saveFile(this.skillPath, this.skill());
   }
 
   uninstall(): void {
@@ -89,7 +87,7 @@ export class ProjectInstall {
   private replace(file: JsonFile<unknown>, text: string): void {
     if (text === file.text) return;
     if (/^\s*\{\s*\}\s*$/.test(text)) this.remove(file.path);
-    else writeAtomically(file.path, text);
+    else saveFile(file.path, text);
   }
 
   /** Also removes the folders that this leaves empty. */
@@ -115,8 +113,4 @@ function readJson<Schema extends z.ZodType>(path: string, schema: Schema): JsonF
 
 function isEmptyFolder(path: string): boolean {
   return lstatSync(path).isDirectory() && readdirSync(path).length === 0;
-}
-
-function shellWord(word: string): string {
-  return /^[\w./=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { terminalDataDir } from "../../config/locations.ts";
-import { databasePath, Store } from "../../db/store.ts";
+import { databasePath, terminalDataDir } from "../../config/locations.ts";
+import { Store } from "../../db/store.ts";
 
 /** The bridge's database and that of `promptty chat`, as far as they exist. */
 export function existingStores(dataDir: string): { dataDir: string; store: Store }[] {

@@ -1,7 +1,9 @@
 /** Claude Code keeps each session as projects/<its folder, mangled>/<id>.jsonl. */
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expandPath, type Variables } from "../../config/paths.ts";
+import { projectName } from "../../core/claude-files.ts";
 
 /** A longer folder name is cut here and given a hash. */
 const NAME_CHARS = 200;
@@ -14,7 +16,7 @@ export function hasTranscript(session: string, variables: Variables): boolean {
 
 /** The id of the last session used in `directory`. Chat threads work there too, and may be somebody's private ones. */
 export function newestTerminalSession(directory: string, variables: Variables): string | undefined {
-  const name = directory.replace(/[^a-zA-Z0-9]/g, "-").slice(0, NAME_CHARS);
+  const name = projectName(directory).slice(0, NAME_CHARS);
   const newest = projectFolders(variables)
     .filter((folder) => basename(folder).slice(0, NAME_CHARS) === name)
     .flatMap(entriesOf)

@@ -1,10 +1,11 @@
 import type { Database } from "bun:sqlite";
 import type { NatsConnection } from "@nats-io/transport-node";
 import type { Logger } from "pino";
+import { parseJson } from "../../core/data.ts";
 import type { Command } from "../commands.ts";
 import { Connection, type Loop } from "../nats/connection.ts";
 import { gatewayDial, type NatsSettings } from "../nats/dial.ts";
-import { Mailboxes, parseJson } from "../nats/mailboxes.ts";
+import { Mailboxes } from "../nats/mailboxes.ts";
 import { claimSubject, GATEWAY } from "../nats/names.ts";
 import { Presence } from "../nats/presence.ts";
 import { type Claim, claim, reportEnvelope } from "../reports.ts";
@@ -66,7 +67,7 @@ export class Line {
     return [
       async () => {
         for await (const message of claims) {
-          const asked = claim.safeParse(parseJson(message.data));
+          const asked = claim.safeParse(parseJson(message.string()));
           message.respond(JSON.stringify(asked.success && this.handlers.grant(asked.data)));
         }
       },

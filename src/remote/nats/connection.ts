@@ -1,7 +1,7 @@
-import { setTimeout } from "node:timers/promises";
 import type { NatsConnection } from "@nats-io/transport-node";
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
+import { pause } from "../../system/waiting.ts";
 import type { Dial } from "./dial.ts";
 
 const FIRST_RETRY_MS = 100;
@@ -56,7 +56,7 @@ export class Connection {
       const isNews = this.failure === undefined || messageOf(failure) !== messageOf(this.failure);
       if (isNews && !signal.aborted) this.log.warn(messageOf(failure));
       this.settle(failure);
-      await setTimeout(delay, undefined, { signal }).catch(() => {});
+      await pause(delay, signal);
     }
   }
 

@@ -11,6 +11,7 @@ import {
 } from "@nats-io/jetstream";
 import { type ObjectStore, Objm } from "@nats-io/obj";
 import { headers, type NatsConnection, nanos } from "@nats-io/transport-node";
+import { parseJson } from "../../core/data.ts";
 import { DAY } from "../../core/format.ts";
 import type { Loop } from "./connection.ts";
 import { mailboxSubject, storeName } from "./names.ts";
@@ -97,7 +98,7 @@ export class Mailboxes {
     const object = message.headers?.get(OBJECT_HEADER);
     const bytes = object ? await this.download(object, message) : message.data;
     this.lost.throwIfAborted();
-    await reader(parseJson(bytes));
+    await reader(parseJson(new TextDecoder().decode(bytes ?? undefined)));
     message.ack();
     if (object && bytes) await this.objects.delete(object);
   }
@@ -108,13 +109,5 @@ export class Mailboxes {
     const stillHere = (): void => (this.lost.aborted ? clearInterval(timer) : message.working());
     const timer = setInterval(stillHere, SHARED_PATIENCE_MS / 3);
     return await this.objects.getBlob(name).finally(() => clearInterval(timer));
-  }
-}
-
-export function parseJson(bytes: Uint8Array | null): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes ?? undefined));
-  } catch {
-    return undefined;
   }
 }

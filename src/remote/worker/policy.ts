@@ -1,10 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
 import { expandPath, type Variables } from "../../config/paths.ts";
 import { BUILT_IN_DEFAULTS } from "../../config/schema.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Session } from "../../core/executor.ts";
 import { code } from "../../core/format.ts";
 import { isLooser, type McpServer, type PermissionMode } from "../../core/settings.ts";
+import { resolveLinks } from "../../system/paths.ts";
 import type { WireSession } from "../commands.ts";
 
 /** These run on the gateway, which decides about them. */
@@ -74,8 +74,7 @@ export class Policy {
   /** Not a folder inside one either: its secrets may be in a file further up. */
   private directory(written: string): string {
     const { directories } = this.terms;
-    const path = expandPath(written, directories[0], this.variables);
-    const real = existsSync(path) ? realpathSync(path) : path;
+    const real = resolveLinks(expandPath(written, directories[0], this.variables));
     if (directories.includes(real)) return real;
     const fix = `Set "workingDirectory" to ${directories.map((each) => code(each, 300)).join(" or ")}, or ask its owner for --dir.`;
     throw this.refusal(`serve ${code(written, 300)}`, fix);

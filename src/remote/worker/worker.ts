@@ -1,6 +1,7 @@
 import { type NatsConnection, RequestError, TimeoutError } from "@nats-io/transport-node";
 import type { Logger } from "pino";
 import type { Executor } from "../../core/executor.ts";
+import { unlessSlow, until } from "../../system/waiting.ts";
 import { commandEnvelope, control, workHeader } from "../commands.ts";
 import { Connection, type Loop } from "../nats/connection.ts";
 import { CredentialsError, dialWith, type NatsSettings } from "../nats/dial.ts";
@@ -62,12 +63,12 @@ export class Worker {
   async stop(): Promise<void> {
     this.stopping = true;
     await this.options.executor.stop();
-    await Promise.race([this.sayFarewell().catch(() => {}), Bun.sleep(FAREWELL_MS)]);
+    await unlessSlow(FAREWELL_MS, this.sayFarewell()).catch(() => {});
     await this.connection.stop();
   }
 
   private async sayFarewell(): Promise<void> {
-    while (this.connection.connected && !this.spool.empty) await Bun.sleep(5);
+    await until(() => !this.connection.connected || this.spool.empty);
     await this.presence?.leave(this.host);
   }
 

@@ -1,3 +1,5 @@
+/** Files that people also open and edit, with failures as sentences. */
+
 import {
   chmodSync,
   existsSync,
@@ -10,20 +12,21 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../core/errors.ts";
+import { errorCode } from "./files.ts";
 
 /** A file's text without its BOM, or undefined if there is no such file. */
 export function readText(path: string): string | undefined {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    if (errorCode(error) === "ENOENT") return undefined;
     if (error instanceof TypeError) throw new UserError(`${path} is not UTF-8 text: save it again as UTF-8.`);
     throw new UserError(`Cannot read ${path} (${messageOf(error)}): make it a file that this user may read.`);
   }
 }
 
 /** Nobody ever reads half a file. A symlink stays one, and without `mode` the file keeps its permissions. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+export function saveFile(path: string, content: string | Uint8Array, mode?: number): void {
   try {
     const exists = existsSync(path);
     const target = exists ? realpathSync(path) : path;

@@ -1,16 +1,17 @@
 import { cp, lstat, readdir, readFile, readlink } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { foldersOf, mapFiles, unlessMissing, within } from "./files.ts";
+import { INSTRUCTION_FILES, importsOf } from "../core/claude-files.ts";
+import { mapFiles, unlessMissing } from "../system/files.ts";
+import { lineage, within } from "../system/paths.ts";
 import { gitRecords } from "./git.ts";
 
-const SETTINGS = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json"];
-const IMPORT = /(?:^|\s)@((?:\\ |[^\s#])+)/g;
+const SETTINGS = [...INSTRUCTION_FILES, ".claude", ".mcp.json"];
 const COMMAND = /"(?:command|args)"\s*:\s*("(?:\\.|[^"\\])*"|\[[^\]]*\])/g;
 const SCRIPT_FOLDER = /(?:[\w.@-]+\/)+/g;
 
 /** What Claude Code reads when it starts in `prefix`, a folder given relative to the repository's root. */
 export function startupPaths(prefix: string): string[] {
-  const folders = [".", ...foldersOf(join(prefix, "file"))];
+  const folders = lineage(join(prefix));
   return folders.flatMap((folder) => SETTINGS.map((name) => join(folder, name)));
 }
 
@@ -55,6 +56,5 @@ async function targetsOf(file: string, directory: string): Promise<string[]> {
   }
   // Skills, commands and agents are read when they are used.
   if (/\/\.claude\/(?:skills|commands|agents)\//.test(file)) return [];
-  const imports = Array.from((await readFile(file, "utf8")).matchAll(IMPORT), ([, path = ""]) => path);
-  return imports.map((path) => resolve(dirname(file), path.replaceAll("\\ ", " ").replace(/[.,;:)]+$/, "")));
+  return importsOf(await readFile(file, "utf8")).map((path) => resolve(dirname(file), path));
 }
