@@ -68,7 +68,8 @@ function entity(character: string): string {
   return character === "<" ? "&lt;" : `&#${character.charCodeAt(0)};`;
 }
 
-function fenced(code: string, language = ""): string {
+/** A code block that nothing in `code` can close. */
+export function fenced(code: string, language = ""): string {
   const longest = (runs: RegExp): number => Math.max(2, ...(code.match(runs) ?? []).map((run) => run.length));
   const [ticks, tildes] = [longest(/`{3,}/g), longest(/~{3,}/g)];
   const fence = ticks > tildes + 8 ? "~".repeat(tildes + 1) : "`".repeat(ticks + 1);

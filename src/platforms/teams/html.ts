@@ -1,5 +1,6 @@
 import { DomUtils, parseDocument } from "htmlparser2";
 import type { Quote } from "../../core/inbound.ts";
+import { fenced } from "../../formatters/teams-markdown.ts";
 
 type Node = ReturnType<typeof parseDocument>["children"][number];
 type Element = Extract<Node, { attribs: unknown }>;
@@ -122,8 +123,7 @@ function isBlank(node: Node): boolean {
 function codeBlockOf(element: Element): string {
   const code = plainText(element).replace(/\n$/, "");
   const language = /^(?:language-)?([\w+#]+)/.exec(element.attribs.class ?? "")?.[1]?.toLowerCase() ?? "";
-  const fence = "`".repeat(Math.max(2, ...(code.match(/`{3,}/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}${language === "plaintext" ? "" : language}\n${code}\n${fence}`;
+  return fenced(code, language === "plaintext" ? "" : language);
 }
 
 function linkOf(element: Element): string {
