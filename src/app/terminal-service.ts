@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ConfigFile } from "../config/config-file.ts";
 import type { Environment } from "../config/environment.ts";
 import type { Configuration } from "../core/settings.ts";
-import { createTerminal, TERMINAL_CHANNEL } from "../platforms/terminal/terminal.ts";
+import { createTerminal, terminalChannel } from "../platforms/terminal/terminal.ts";
 import { createHost } from "./host.ts";
 import { serve } from "./serve.ts";
 
@@ -12,9 +12,10 @@ import { serve } from "./serve.ts";
 export async function serveTerminal(environment: Environment, directory?: string): Promise<void> {
   const file = new ConfigFile(environment);
   const settings = file.terminalSettings(directory ?? file.defaultDirectory() ?? scratchFolder());
+  const channel = terminalChannel(settings.workingDirectory);
   const config: Configuration = {
-    settingsFor: (channel) => (channel === TERMINAL_CHANNEL ? settings : undefined),
-    channels: () => [TERMINAL_CHANNEL],
+    settingsFor: (asked) => (asked === channel ? settings : undefined),
+    channels: () => [channel],
     knows: () => false,
     reactionTrigger: () => undefined,
   };
@@ -26,7 +27,7 @@ export async function serveTerminal(environment: Environment, directory?: string
     file,
     config,
     platforms: async ({ settled, exit }) => [
-      createTerminal({ input: process.stdin, output: process.stdout, settled, onEnd: exit }),
+      createTerminal({ channel, input: process.stdin, output: process.stdout, settled, onEnd: exit }),
     ],
   });
 }

@@ -29,7 +29,7 @@ export class Upkeep {
   }
 
   private tick(): void {
-    const { store, platforms } = this.parts;
+    const { store } = this.parts;
     this.to.decisions.expireDue();
     this.takeBackSessions();
     this.watchTurns();
@@ -37,7 +37,7 @@ export class Upkeep {
     startDue(
       store,
       (schedule) => this.runSchedule(schedule),
-      (channel) => platforms.has(channel),
+      (channel) => this.isReachable(channel),
     );
     if (Date.now() < this.pruneAt) return;
     this.pruneAt = Date.now() + HOUR;
@@ -77,6 +77,12 @@ export class Upkeep {
     for (const row of store.sessions.expired(Date.now(), EXPIRIES_PER_TICK)) {
       if (sessions.isExpired(row) && queue.isIdle(row.thread)) void queue.expire(row.thread);
     }
+  }
+
+  /** A terminal's schedule waits for the next chat in its own directory. */
+  private isReachable(channel: string): boolean {
+    const { platforms, config } = this.parts;
+    return platforms.has(channel) && (!platforms.of(channel).traits.fleeting || config.channels().includes(channel));
   }
 
   private runSchedule({ id, nextAt, channel, direct, creator: author, prompt: text }: ScheduleRow): void {

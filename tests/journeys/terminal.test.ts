@@ -1,9 +1,11 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { bash } from "../support/model.ts";
+import { bash, mcp } from "../support/model.ts";
 import { install } from "../support/promptty.ts";
 import { ROOT } from "../support/scratch.ts";
+import { until } from "../support/wait.ts";
 
 test("piped input converses, approves and runs commands", async () => {
   await using promptty = install();
@@ -62,4 +64,27 @@ test("what was still queued when a chat closed does not run in the next one, whi
   const { stdout } = await promptty.run(["chat", promptty.disk.dir("elsewhere")], { input: "hello" });
   expect(stdout).toMatch(/Not run, as its chat was closed first: .?later/);
   expect(promptty.model.requests).toHaveLength(2);
+});
+
+test("a directory's memory and schedules stay out of a chat in another", async () => {
+  await using promptty = install();
+  const other = promptty.disk.dir("other");
+  const schedule = (prompt: string) => mcp("schedule", { prompt, cron: "0 9 * * *" });
+  const remember = mcp("remember", { fact: "This one deploys on Fridays." });
+  await promptty.run(["chat"], { input: `${promptty.script(remember, schedule("the work job"))}\nyes` });
+  await promptty.run(["chat", other], { input: `${promptty.script(schedule("the other job"))}\nyes` });
+  expect(promptty.model.lastContext()).not.toContain("Fridays");
+
+  using database = new Database(`${promptty.dataDir}/terminal/promptty.db`);
+  database.run("PRAGMA busy_timeout = 5000; UPDATE schedules SET nextAt = id");
+  const due = () => database.query("SELECT id FROM schedules WHERE nextAt = id").values().flat();
+  const chat = promptty.spawn(["chat", other]);
+  await until(() => promptty.model.lastPrompt().includes("the other job"));
+  expect(due()).toEqual([1]);
+  chat.kill();
+  await chat.exited;
+
+  promptty.spawn(["chat"]);
+  await until(() => promptty.model.lastPrompt().includes("the work job"));
+  expect(promptty.model.lastContext()).toContain("Fridays");
 });

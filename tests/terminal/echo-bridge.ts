@@ -7,6 +7,7 @@ let running = Promise.resolve();
 let stopped = false;
 
 const terminal = createTerminal({
+  channel: "terminal:local/app",
   input: process.stdin,
   output: process.stdout,
   settled: () => running,

@@ -1,5 +1,5 @@
 import { PassThrough, Writable } from "node:stream";
-import { createTerminal, TERMINAL_CHANNEL } from "../../src/platforms/terminal/terminal.ts";
+import { createTerminal } from "../../src/platforms/terminal/terminal.ts";
 import { recordingHost } from "../contracts/platform-host.ts";
 
 /** A terminal platform on a pair of pipes. */
@@ -15,9 +15,9 @@ export async function pipedTerminal(settled = async () => {}) {
   const onEnd = () => {
     state.ended = true;
   };
-  const platform = createTerminal({ input, output, settled, onEnd });
+  const platform = createTerminal({ channel: "terminal:local/app", input, output, settled, onEnd });
   const host = recordingHost();
   await platform.start(host);
-  const at = platform.threadOf(TERMINAL_CHANNEL, "");
+  const at = platform.threadOf("terminal:local/app", "");
   return { input, state, platform, host, at, [Symbol.asyncDispose]: () => platform.stop() };
 }

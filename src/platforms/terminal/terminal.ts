@@ -1,21 +1,28 @@
 import { userInfo } from "node:os";
+import { basename } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import type { WriteStream } from "node:tty";
-import type { Address, ThreadAddress } from "../../core/address.ts";
+import { type Address, channelKey, shortId, type ThreadAddress } from "../../core/address.ts";
 import { ChatError, messageOf } from "../../core/errors.ts";
 import { type FileRef, type Inbound, type Person, STOP_ACTION } from "../../core/inbound.ts";
 import type { ChatPlatform, OutgoingFile, PlatformHealth, PlatformHost, Traits } from "../../core/platform.ts";
 import { type Mark, notice, type View } from "../../core/view.ts";
 import { noticeText, type Paint, painter } from "../../formatters/terminal.ts";
+import { resolveLinks } from "../../system/paths.ts";
 import type { Console } from "./console.ts";
 import { presentFile } from "./files.ts";
 import { PipedConsole } from "./piped-console.ts";
 import { Transcript } from "./transcript.ts";
 import { TtyConsole } from "./tty-console.ts";
 
-export const TERMINAL_CHANNEL = "terminal:local/chat";
+/** Each directory is a channel, so that one project's memory and schedules never reach another. */
+export function terminalChannel(directory: string): string {
+  const real = resolveLinks(directory);
+  return channelKey("terminal", "local", `${basename(real).replace(/\W+/g, "-")}-${shortId(real).slice(0, 6)}`);
+}
 
 export interface TerminalOptions {
+  channel: string;
   input: Readable & { isTTY?: boolean };
   output: Writable & { isTTY?: boolean };
   /** Resolves when everything received so far is answered and shown, or waits for the person's answer. */
@@ -43,7 +50,7 @@ export function createTerminal(options: TerminalOptions): ChatPlatform {
 class Terminal implements ChatPlatform {
   readonly name = "terminal";
   readonly traits = TRAITS;
-  private readonly at: ThreadAddress = { channel: TERMINAL_CHANNEL, thread: crypto.randomUUID() };
+  private readonly at: ThreadAddress;
   private readonly author: Person = { id: "local", name: userInfo().username };
   private readonly console: Console;
   private readonly paint: Paint;
@@ -55,7 +62,8 @@ class Terminal implements ChatPlatform {
   private sent = 0;
 
   constructor(private readonly options: TerminalOptions) {
-    const { input, output } = options;
+    const { channel, input, output } = options;
+    this.at = { channel, thread: crypto.randomUUID() };
     const screen = output.isTTY ? (output as WriteStream) : undefined;
     this.console = input.isTTY && screen ? new TtyConsole(input, screen) : new PipedConsole(input, output);
     this.paint = painter(screen?.hasColors() ?? false);
@@ -113,7 +121,7 @@ class Terminal implements ChatPlatform {
   }
 
   async directChannel(): Promise<string> {
-    return TERMINAL_CHANNEL;
+    return this.at.channel;
   }
 
   /** Whatever is printed, the person can only answer it here. */
