@@ -1,6 +1,3 @@
-import type { Database } from "bun:sqlite";
-import { UserError } from "../core/errors.ts";
-
 /** Migration N takes the database to `user_version` N. A released one is never edited. */
 export const MIGRATIONS = [
   `
@@ -70,25 +67,3 @@ export const MIGRATIONS = [
   CREATE TABLE platform_state (platform TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (platform, key));
   `,
 ];
-
-function versionOf(database: Database): number {
-  return (database.query("PRAGMA user_version").get() as { user_version: number }).user_version;
-}
-
-export function refuseNewer(database: Database): void {
-  if (versionOf(database) > MIGRATIONS.length) {
-    throw new UserError(
-      `${database.filename} was written by a newer promptty: upgrade promptty, or set DATA_DIR to another folder.`,
-    );
-  }
-}
-
-export function migrate(database: Database, migrations: string[] = MIGRATIONS): void {
-  const step = database.transaction(() => {
-    // Read again under the lock, as a command may open the database while the bridge starts.
-    const version = versionOf(database);
-    const migration = migrations[version];
-    if (migration) database.run(`${migration}; PRAGMA user_version = ${version + 1}`);
-  });
-  while (versionOf(database) < migrations.length) step.immediate();
-}

@@ -8,7 +8,7 @@ import { explainStorageFailure } from "./failures.ts";
 import { InboxRepository } from "./inbox.ts";
 import { MarkRepository } from "./marks.ts";
 import { MatterRepository } from "./matters.ts";
-import { migrate, refuseNewer } from "./migrations.ts";
+import { MIGRATIONS } from "./migrations.ts";
 import { OutboxRepository } from "./outbox.ts";
 import { PlatformStateRepository } from "./platform-state.ts";
 import { RemarkRepository } from "./remarks.ts";
@@ -21,9 +21,7 @@ import { TurnRepository } from "./turns.ts";
 function open(dataDir: string): Database {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    const database = openDatabase(databasePath(dataDir), refuseNewer);
-    migrate(database);
-    return database;
+    return openDatabase(databasePath(dataDir), MIGRATIONS);
   } catch (error) {
     throw explainStorageFailure(error, dataDir);
   }

@@ -2,9 +2,6 @@ import type { Database } from "bun:sqlite";
 import { Sql } from "../db/sql.ts";
 import { Bell } from "../system/waiting.ts";
 
-const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS spool (worker TEXT, number INTEGER, item TEXT NOT NULL, PRIMARY KEY (worker, number));
-  CREATE TABLE IF NOT EXISTS spool_runs (worker TEXT PRIMARY KEY, first INTEGER NOT NULL)`;
 const NUMBERS_PER_RUN = 1e9;
 
 export interface Entry<Item> {
@@ -26,7 +23,6 @@ export class Spool<Item> {
     database: Database,
     private readonly worker: string,
   ) {
-    database.run(SCHEMA);
     this.sql = new Sql(database);
     // The clock covers a database that was restored from a backup, and the step a clock that was set back.
     const now = Date.now() * 1000;

@@ -1,6 +1,9 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { MIGRATIONS, migrate } from "../../src/db/migrations.ts";
+import { migrate } from "../../src/db/connection.ts";
+import { MIGRATIONS } from "../../src/db/migrations.ts";
+import { openState } from "../../src/remote/state.ts";
+import { scratch } from "../support/scratch.ts";
 
 const tablesOf = (database: Database) =>
   database.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name").values().flat();
@@ -27,9 +30,20 @@ test("a migration that breaks a constraint while it runs is rolled back too", ()
 
 test("migrating twice changes nothing", () => {
   using database = new Database(":memory:");
-  migrate(database);
+  migrate(database, MIGRATIONS);
   const once = database.serialize();
-  migrate(database);
+  migrate(database, MIGRATIONS);
   expect(versionOf(database)).toBe(MIGRATIONS.length);
   expect(database.serialize().equals(once)).toBe(true);
+});
+
+test.each(["gateway", "worker"] as const)("a %s keeps its data, and refuses a newer promptty's", (side) => {
+  using disk = scratch();
+  using first = openState(disk.path, side);
+  first.run("INSERT INTO spool VALUES ('laptop', 1, '{}'); PRAGMA user_version = 0");
+  using second = openState(disk.path, side);
+  expect(second.query("SELECT worker FROM spool").values()).toEqual([["laptop"]]);
+
+  second.run("PRAGMA user_version = 99");
+  expect(() => openState(disk.path, side)).toThrow("written by a newer promptty");
 });

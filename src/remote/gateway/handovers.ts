@@ -3,16 +3,6 @@ import type { ExecutorEvent } from "../../core/events.ts";
 import { DAY } from "../../core/format.ts";
 import { Sql } from "../../db/sql.ts";
 
-const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS turns (
-    id TEXT PRIMARY KEY, worker TEXT NOT NULL, thread TEXT NOT NULL, host TEXT, follows TEXT, at INTEGER NOT NULL,
-    heard INTEGER NOT NULL DEFAULT 0, ended INTEGER NOT NULL DEFAULT 0,
-    seq INTEGER NOT NULL DEFAULT 0, usd REAL NOT NULL DEFAULT 0);
-  CREATE INDEX IF NOT EXISTS turns_of_thread ON turns (thread);
-  CREATE INDEX IF NOT EXISTS turns_open ON turns (worker) WHERE NOT ended;
-  CREATE TABLE IF NOT EXISTS loose_ends (
-    thread TEXT, id TEXT, turn TEXT NOT NULL, event TEXT NOT NULL, PRIMARY KEY (thread, id));
-  CREATE TABLE IF NOT EXISTS cursors (worker TEXT, host TEXT, number INTEGER NOT NULL, PRIMARY KEY (worker, host))`;
 const KEPT_MS = 90 * DAY;
 
 export interface Handover {
@@ -40,7 +30,6 @@ export class Handovers {
     private readonly database: Database,
     private readonly worker: string,
   ) {
-    database.run(SCHEMA);
     this.sql = new Sql(database);
     this.sql.run`
       DELETE FROM turns WHERE ended AND at < ${Date.now() - KEPT_MS} AND id NOT IN (SELECT turn FROM loose_ends)`;

@@ -4,11 +4,6 @@ import { DAY } from "../../core/format.ts";
 import { syncToDisk } from "../../db/connection.ts";
 import { Sql } from "../../db/sql.ts";
 
-const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS machine (host TEXT NOT NULL);
-  CREATE TABLE IF NOT EXISTS journal (id TEXT PRIMARY KEY, finished INTEGER NOT NULL DEFAULT 0, at INTEGER NOT NULL);
-  CREATE INDEX IF NOT EXISTS journal_by_age ON journal (at)`;
-
 /** Far longer than NATS keeps a command, or the gateway a turn. */
 const KEPT_MS = 90 * DAY;
 
@@ -26,7 +21,6 @@ export class Journal {
   private readonly sql: Sql;
 
   constructor(private readonly database: Database) {
-    database.run(SCHEMA);
     this.sql = new Sql(database);
     const known = this.sql.get<{ host: string }>`SELECT host FROM machine`;
     this.host = known?.host ?? newHostId();
