@@ -7,10 +7,10 @@ import { locate } from "../config/locations.ts";
 import { expandPath, PACKAGE_ROOT, type Variables } from "../config/paths.ts";
 import { checkWorkingDirectory } from "../config/working-directory.ts";
 import { readText, saveFile } from "../system/text-files.ts";
-import { connectBot, connectSelfDm } from "./support/connect-slack.ts";
-import { connectTeams } from "./support/connect-teams.ts";
-import type { Choice, Connect, InitOptions } from "./support/connection.ts";
-import { Interview } from "./support/interview.ts";
+import type { Choice, Connect, InitOptions } from "./init/connection.ts";
+import { Interview } from "./init/interview.ts";
+import { connectBot, connectSelfDm } from "./init/slack.ts";
+import { connectTeams } from "./init/teams.ts";
 import { asTyped } from "./support/invocation.ts";
 
 const PLATFORMS: { value: string; label: string; sign: string; connect: Connect }[] = [

@@ -10,7 +10,7 @@ import { bunCommand, type Variables } from "../config/paths.ts";
 import { variablesSchema } from "../config/variables.ts";
 import { UserError } from "../core/errors.ts";
 import { saveFile } from "../system/text-files.ts";
-import { launchd, type ServiceManager, systemd } from "./support/service-managers.ts";
+import { launchd, type ServiceManager, systemd } from "./service/managers.ts";
 
 /** Never a secret: every user of the machine may read a unit file. */
 const CARRIED = ["CONFIG_PATH", "DATA_DIR", "CLAUDE_CONFIG_DIR", "SHELL", "LANG"];

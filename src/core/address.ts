@@ -16,6 +16,11 @@ export function platformOf(channel: string): PlatformName {
   return channel.slice(0, channel.indexOf(":")) as PlatformName;
 }
 
+/** The id of a channel's workspace or tenant. */
+export function organisationOf(channel: string): string {
+  return channel.slice(channel.indexOf(":") + 1, channel.indexOf("/"));
+}
+
 /** The platform's own id of a channel. */
 export function channelIdOf(channel: string): string {
   return channel.slice(channel.indexOf("/") + 1);

@@ -26,6 +26,15 @@ export class ChatError extends Error {
   }
 }
 
+export function failedWith(error: unknown, ...failures: ChatFailure[]): boolean {
+  return error instanceof ChatError && failures.includes(error.failure);
+}
+
+/** Whether repeating the call cannot help. */
+export function isFinal(error: unknown): boolean {
+  return failedWith(error, "refused", "gone");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import { addressOf } from "../core/address.ts";
-import { messageOf } from "../core/errors.ts";
+import { failedWith, messageOf } from "../core/errors.ts";
 import type { ChatPlatform } from "../core/platform.ts";
 import type { View } from "../core/view.ts";
 import { isStorageFailure } from "../db/failures.ts";
 import type { OutboxEntry, OutboxRepository } from "../db/outbox.ts";
-import { failedWith, retryDelay } from "./retry.ts";
+import { retryDelay } from "./retry.ts";
 import { send } from "./send.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;

@@ -1,13 +1,9 @@
-import { ChatError, type ChatFailure } from "../core/errors.ts";
+import { ChatError, failedWith } from "../core/errors.ts";
 
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 20_000;
 const JITTER = 0.2;
 const BRIEF_ATTEMPTS = 4;
-
-export function failedWith(error: unknown, ...failures: ChatFailure[]): boolean {
-  return error instanceof ChatError && failures.includes(error.failure);
-}
 
 /** How long to wait before a failed call is repeated; undefined if repeating cannot help. */
 export function retryDelay(error: unknown, earlierFailures: number): number | undefined {

@@ -1,8 +1,8 @@
 import type { Address } from "../core/address.ts";
+import { failedWith, isFinal } from "../core/errors.ts";
 import type { ChatPlatform } from "../core/platform.ts";
 import type { View } from "../core/view.ts";
 import type { OutboxEntry, OutboxRepository } from "../db/outbox.ts";
-import { failedWith } from "./retry.ts";
 
 /** Makes one message show `view`. However often this fails or is cut off and called again, the message exists once. */
 export async function send(
@@ -18,7 +18,7 @@ export async function send(
   if (attemptedAt !== null) {
     const found = await platform.find(at, key, attemptedAt).catch((error) => {
       // Where looking is not allowed, a second message is better than none.
-      if (!failedWith(error, "refused", "gone")) throw error;
+      if (!isFinal(error)) throw error;
     });
     messageId = found ?? null;
     rows.setPosted(key, messageId);

@@ -13,9 +13,3 @@ export function isLive(view: View | null): view is Live {
 export function withoutHalfCharacter(text: string): string {
   return /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(0, -1) : text;
 }
-
-export function inGroups<T>(items: T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, group) =>
-    items.slice(group * size, (group + 1) * size),
-  );
-}

@@ -6,8 +6,8 @@ import type {
   RichTextBlock,
   RichTextSection,
 } from "@slack/web-api";
+import { chunksOf } from "../core/data.ts";
 import type { Button } from "../core/view.ts";
-import { inGroups } from "./common.ts";
 import { clip, defuse } from "./slack-text.ts";
 
 export const LABEL_CHARS = 75;
@@ -36,7 +36,7 @@ export function markdownBlock(markdown: string): KnownBlock {
 }
 
 export function buttonRows(buttons: Button[]): ActionsBlock[] {
-  return inGroups(buttons, BUTTONS_PER_BLOCK).map((row) => ({
+  return chunksOf(buttons, BUTTONS_PER_BLOCK).map((row) => ({
     type: "actions",
     elements: row.map(({ action, label, style }) => ({
       type: "button",

@@ -1,6 +1,6 @@
 import type { InputBlock, KnownBlock, PlainTextOption, RichTextBlock } from "@slack/web-api";
+import { chunksOf } from "../core/data.ts";
 import type { Button, Card, CardPart, Field } from "../core/view.ts";
-import { inGroups } from "./common.ts";
 import { buttonRows, LABEL_CHARS, markdownBlock, paragraph, plainText, richText } from "./slack-blocks.ts";
 import { clip } from "./slack-text.ts";
 
@@ -59,7 +59,7 @@ function control({ multiple, options: choices }: Field): InputBlock["element"] {
   if (options.length <= OPTIONS_IN_VIEW) return { type: multiple ? "checkboxes" : "radio_buttons", options };
   const type = multiple ? "multi_static_select" : "static_select";
   if (options.length <= OPTIONS_PER_MENU) return { type, options };
-  const groups = inGroups(options, OPTIONS_PER_MENU);
+  const groups = chunksOf(options, OPTIONS_PER_MENU);
   return {
     type,
     option_groups: groups.map((group, index) => ({

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { launchd, systemd } from "../../src/cli/support/service-managers.ts";
+import { launchd, systemd } from "../../src/cli/service/managers.ts";
 import { machine } from "./cli.ts";
 
 const UNIT = ".config/systemd/user/promptty.service";

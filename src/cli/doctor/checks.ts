@@ -4,7 +4,7 @@ import { ConfigFile } from "../../config/config-file.ts";
 import { type Environment, loadEnvironment } from "../../config/environment.ts";
 import type { Locations } from "../../config/locations.ts";
 import { BUILT_IN_DEFAULTS } from "../../config/schema.ts";
-import { platformOf } from "../../core/address.ts";
+import { organisationOf, platformOf } from "../../core/address.ts";
 import { plural } from "../../core/format.ts";
 import type { Settings } from "../../core/settings.ts";
 import { allSettings, workerNames } from "../../core/settings.ts";
@@ -92,7 +92,7 @@ function checkAccess(environment: Environment, settings: Settings[], channels: s
 async function checkChat(environment: Environment, channels: string[]): Promise<Finding[]> {
   const { slack, selfDm, teams } = environment;
   const inSlack = channels.filter((channel) => platformOf(channel) === "slack");
-  const foreign = channels.filter((key) => platformOf(key) === "teams" && !key.startsWith(`teams:${teams?.tenantId}/`));
+  const foreign = channels.filter((key) => platformOf(key) === "teams" && organisationOf(key) !== teams?.tenantId);
   const findings = await Promise.all([
     slack || selfDm ? import("./slack.ts").then(({ checkSlack }) => checkSlack(environment, inSlack)) : [],
     teams ? attempt("Teams credentials", () => checkTeamsCredentials(teams).then(() => "accepted by Microsoft")) : [],

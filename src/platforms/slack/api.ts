@@ -1,7 +1,6 @@
 import { LogLevel, type Logger as SdkLogger, WebClient, type WebClientOptions } from "@slack/web-api";
 import type { Logger } from "pino";
-import { RateBudget, type RateLimit, type Urgency } from "../../core/rate-budget.ts";
-import { spendAll } from "../budgets.ts";
+import { RateBudget, type RateLimit, spendAll, type Urgency } from "../rate-budget.ts";
 import { chatErrorOf } from "./errors.ts";
 
 /** Every method that promptty calls, with the calls a minute that Slack allows. */

@@ -5,9 +5,9 @@ import { SHARED_TRAITS, SlackAccount } from "./account.ts";
 import type { ApiOptions } from "./api.ts";
 import { Cursor } from "./cursor.ts";
 import { Envelopes } from "./envelopes.ts";
-import { Intake } from "./intake.ts";
 import { EDIT_INTERVAL_MS } from "./pacing.ts";
 import type { Reader } from "./reader.ts";
+import { Reception } from "./reception.ts";
 import { holdSocket } from "./socket.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -28,7 +28,7 @@ export function createSlack(options: SlackOptions): ChatPlatform {
 
 interface Receiving {
   cursor: Cursor;
-  intake: Intake;
+  reception: Reception;
   envelopes: Envelopes;
 }
 
@@ -62,26 +62,26 @@ class SlackBot extends SlackAccount implements ChatPlatform {
   }
 
   health(): PlatformHealth {
-    const problem = this.receiving?.intake.problem;
+    const problem = this.receiving?.reception.problem;
     return { ...(problem && { problem }), ...this.supervisor.health };
   }
 
   private prepare(reader: Reader, host: PlatformHost, startedAt: number, signal: AbortSignal): Receiving {
     const cursor = new Cursor(host.store, `cursor:${reader.self.user}`, startedAt);
     const parts = { api: this.api, reader, host, cursor, log: this.options.log };
-    const intake = new Intake(parts, signal);
-    return { cursor, intake, envelopes: new Envelopes(parts, intake, (user) => this.directChannel(user)) };
+    const reception = new Reception(parts, signal);
+    return { cursor, reception, envelopes: new Envelopes(parts, reception, (user) => this.directChannel(user)) };
   }
 
   private async listen(
-    { intake, envelopes }: Receiving,
+    { reception, envelopes }: Receiving,
     signal: AbortSignal,
     connected: (problem?: string) => void,
   ): Promise<void> {
     const recount = new AbortController();
     let timer: Timer | undefined;
     const opened = (connections: number): void => {
-      intake.catchUp();
+      reception.catchUp();
       connected(connections > 1 ? SHARED_APP : undefined);
       if (connections > 1) timer = setTimeout(() => recount.abort(), RECOUNT_MS);
     };

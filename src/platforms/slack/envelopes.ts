@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { channelIdOf } from "../../core/address.ts";
+import { isFinal } from "../../core/errors.ts";
 import { type Click, STOP_ACTION } from "../../core/inbound.ts";
-import { hasCode, isFinal } from "./errors.ts";
+import { unlessSlow } from "../../system/waiting.ts";
+import { hasCode } from "./errors.ts";
 import { readMessage } from "./history.ts";
-import type { Intake, IntakeParts } from "./intake.ts";
-import { unlessSlow } from "./patience.ts";
 import { isDirect } from "./reader.ts";
+import type { Reception, ReceptionParts } from "./reception.ts";
 import { emojiOf, wireMessage } from "./wire.ts";
 
 /** Slack gives a slash command three seconds in all. */
@@ -35,8 +36,8 @@ const command = z.object({ command: id, text: id, trigger_id: id, user_id: id, c
 /** Understands what arrives over the socket. */
 export class Envelopes {
   constructor(
-    private readonly parts: IntakeParts,
-    private readonly intake: Intake,
+    private readonly parts: ReceptionParts,
+    private readonly reception: Reception,
     private readonly directChannel: (userId: string) => Promise<string>,
   ) {}
 
@@ -49,7 +50,7 @@ export class Envelopes {
     if (clicked) await this.click(clicked);
     else if (event?.type === "reaction_added") await this.reaction(event.user, event.reaction, event.item);
     else if (event?.type === "agent_session_stopped") await this.stop(event.user, event.channel, event.thread_ts);
-    else if (event && !event.edited) await this.intake.live(event.channel, event);
+    else if (event && !event.edited) await this.reception.live(event.channel, event);
     return undefined;
   }
 
@@ -84,7 +85,7 @@ export class Envelopes {
   ): Promise<void> {
     const { reader } = this.parts;
     const author = await reader.names.person(user);
-    this.intake.deliver({ kind: "click", at: reader.address(channel, thread), author, action, values });
+    this.reception.deliver({ kind: "click", at: reader.address(channel, thread), author, action, values });
   }
 
   private async reaction(user: string, name: string, { channel, ts }: { channel: string; ts: string }): Promise<void> {
@@ -94,7 +95,7 @@ export class Envelopes {
       if (!isFinal(err)) throw err;
       log.warn({ err }, "The message that was reacted to cannot be read.");
     });
-    if (message) this.intake.deliver(await reader.referral(channel, message, user));
+    if (message) this.reception.deliver(await reader.referral(channel, message, user));
   }
 
   private async ask(asked: z.output<typeof command>): Promise<string | undefined> {

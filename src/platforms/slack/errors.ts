@@ -66,15 +66,6 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof SlackError && codes.includes(error.code);
 }
 
-export function isThrottled(error: unknown): boolean {
-  return error instanceof ChatError && error.failure === "throttled";
-}
-
-/** Whether repeating the call cannot help. */
-export function isFinal(error: unknown): boolean {
-  return error instanceof ChatError && (error.failure === "refused" || error.failure === "gone");
-}
-
 /** A `catch` handler for the codes that mean "that is so already". */
 export function ignoring(...codes: string[]): (error: unknown) => void {
   return (error) => {

@@ -1,6 +1,6 @@
-import { UserError } from "../../core/errors.ts";
+import { isFinal, UserError } from "../../core/errors.ts";
 import type { SlackApi } from "./api.ts";
-import { isFinal, SlackError } from "./errors.ts";
+import { SlackError } from "./errors.ts";
 
 /** Whom a token acts as. */
 export interface Identity {

@@ -1,7 +1,8 @@
+import { failedWith } from "../../core/errors.ts";
 import type { Mark } from "../../core/view.ts";
 import { Recent } from "../recent.ts";
 import type { SlackApi } from "./api.ts";
-import { ignoring, isThrottled } from "./errors.ts";
+import { ignoring } from "./errors.ts";
 import { timeOf, wireMessage } from "./wire.ts";
 
 const EMOJI: Record<Mark, string | undefined> = {
@@ -36,7 +37,7 @@ export class Marks {
         await this.api.call("reactions.add", { channel, timestamp, name: wanted }).catch(ignoring("already_reacted"));
       } catch (error) {
         // Removals are scarce: none is spent on a mark that was surely not added.
-        if (!isThrottled(error)) borne.set(wanted, false);
+        if (!failedWith(error, "throttled")) borne.set(wanted, false);
         throw error;
       }
       borne.set(wanted, true);

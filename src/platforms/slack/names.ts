@@ -1,8 +1,8 @@
+import { isFinal } from "../../core/errors.ts";
 import type { Person } from "../../core/inbound.ts";
+import { unlessSlow } from "../../system/waiting.ts";
 import { Recent } from "../recent.ts";
 import type { SlackApi } from "./api.ts";
-import { isFinal } from "./errors.ts";
-import { unlessSlow } from "./patience.ts";
 
 const PATIENCE_MS = 250;
 

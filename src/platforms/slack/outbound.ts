@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import { type Address, channelIdOf, type ThreadAddress } from "../../core/address.ts";
-import { ChatError, messageOf } from "../../core/errors.ts";
+import { ChatError, failedWith, isFinal, messageOf } from "../../core/errors.ts";
 import type { Reply, View } from "../../core/view.ts";
 import { isLive, type Live } from "../../formatters/common.ts";
-import { Queues } from "../queues.ts";
+import { Queues } from "../../system/queues.ts";
 import type { SlackApi } from "./api.ts";
-import { hasCode, isFinal, isThrottled } from "./errors.ts";
+import { hasCode } from "./errors.ts";
 import { appendGapMs, MOST_STREAMS, updateGapMs } from "./pacing.ts";
 import { STREAM_LIFE_MS, Stream, stopStream } from "./stream.ts";
 import type { Writer } from "./writer.ts";
@@ -94,7 +94,7 @@ export class Outbound {
       return { ts: await stream.start(at, reply, key), stream };
     } catch (error) {
       // An app that asked is no recipient for a stream, which says nothing about the channel.
-      if (isThrottled(error) || hasCode(error, "user_not_found")) return undefined;
+      if (failedWith(error, "throttled") || hasCode(error, "user_not_found")) return undefined;
       if (!isFinal(error)) throw error;
       this.streamsRefusedAt.set(at.channel, Date.now());
       this.log.info({ channel: at.channel }, `${messageOf(error)} For an hour, answers there are edited instead.`);
@@ -154,7 +154,7 @@ async function tryAppend(stream: Stream, ts: string, reply: Reply): Promise<bool
     if (chunks?.length) await stream.append(ts, reply, chunks);
     return chunks !== undefined;
   } catch (error) {
-    if (isThrottled(error)) throw error;
+    if (failedWith(error, "throttled")) throw error;
     stream.abandon();
     return false;
   }

@@ -1,13 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { ChatError } from "../../core/errors.ts";
-import { isFinal } from "./errors.ts";
+import { ChatError, isFinal } from "../../core/errors.ts";
+import { pause } from "../../system/waiting.ts";
 
 const LONGEST_BACKOFF_MS = 8000;
-
-/** Waits, but no longer than until `signal` aborts. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal }).catch(() => {});
-}
 
 export function backoffMs(failures: number, error?: unknown): number {
   if (error instanceof ChatError && error.failure === "throttled") return error.retryAfterMs;
@@ -25,12 +19,4 @@ export async function patiently<T>(signal: AbortSignal, work: () => Promise<T>):
       await pause(backoffMs(failures, error), signal);
     }
   }
-}
-
-/** The result of `work`, or undefined if it takes longer than `ms`. */
-export function unlessSlow<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), ms);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }

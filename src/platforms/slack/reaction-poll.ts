@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { isFinal } from "../../core/errors.ts";
 import type { Referral } from "../../core/inbound.ts";
 import type { PlatformHost } from "../../core/platform.ts";
 import { pages, type SlackApi } from "./api.ts";
-import { hasCode, isFinal } from "./errors.ts";
+import { hasCode } from "./errors.ts";
 import { isMark } from "./marks.ts";
 import { patiently } from "./patience.ts";
 import type { Reader } from "./reader.ts";

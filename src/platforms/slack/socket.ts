@@ -3,10 +3,10 @@ import type { App, ReceiverEvent } from "@slack/bolt";
 import SocketModeReceiver from "@slack/bolt/dist/receivers/SocketModeReceiver.js";
 import { z } from "zod";
 import { ChatError } from "../../core/errors.ts";
+import { unlessSlow } from "../../system/waiting.ts";
 import type { SlackApi } from "./api.ts";
 import { chatErrorOf } from "./errors.ts";
 import { blameToken } from "./identity.ts";
-import { unlessSlow } from "./patience.ts";
 
 const HELLO_MS = 12_000;
 const hello = z.object({ type: z.literal("hello"), num_connections: z.number().catch(1) });

@@ -1,11 +1,12 @@
 import type { AnyChunk } from "@slack/web-api";
-import type { ThreadAddress } from "../../core/address.ts";
+import { organisationOf, type ThreadAddress } from "../../core/address.ts";
+import { isFinal } from "../../core/errors.ts";
 import type { Reply } from "../../core/view.ts";
 import type { Live } from "../../formatters/common.ts";
 import { stopButton, taskChunk } from "../../formatters/slack.ts";
 import { defuse, defuseSettled } from "../../formatters/slack-text.ts";
 import type { SlackApi } from "./api.ts";
-import { ignoring, isFinal } from "./errors.ts";
+import { ignoring } from "./errors.ts";
 import { tagFor } from "./tag.ts";
 
 /** After about five minutes Slack ends a stream itself, and shows it as failed. */
@@ -32,7 +33,7 @@ export class Stream {
         channel: this.channel,
         thread_ts: at.thread,
         recipient_user_id: reply.live.recipient,
-        recipient_team_id: at.channel.slice(at.channel.indexOf(":") + 1, at.channel.indexOf("/")),
+        recipient_team_id: organisationOf(at.channel),
         task_display_mode: "plan",
         chunks: [{ type: "blocks", blocks }, ...(this.chunksFor(reply) ?? [])],
       },

@@ -1,7 +1,8 @@
 import type { Logger } from "pino";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { PlatformHealth } from "../../core/platform.ts";
-import { backoffMs, pause } from "./patience.ts";
+import { pause } from "../../system/waiting.ts";
+import { backoffMs } from "./patience.ts";
 
 /** A session that ends sooner counts as a failure, so that a flapping connection backs off too. */
 const STEADY_MS = 10_000;

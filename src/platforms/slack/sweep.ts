@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
-import type { Urgency } from "../../core/rate-budget.ts";
+import type { Urgency } from "../rate-budget.ts";
 import { pages, type SlackApi } from "./api.ts";
 import type { Cursor } from "./cursor.ts";
 import { hasCode } from "./errors.ts";

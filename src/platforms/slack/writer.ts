@@ -1,8 +1,8 @@
 import { type Address, channelIdOf } from "../../core/address.ts";
-import type { Urgency } from "../../core/rate-budget.ts";
 import type { View } from "../../core/view.ts";
 import { formatSlack, type SlackContent } from "../../formatters/slack.ts";
 import { smallPrint } from "../../formatters/slack-blocks.ts";
+import type { Urgency } from "../rate-budget.ts";
 import type { SlackApi } from "./api.ts";
 import { hasCode, ignoring } from "./errors.ts";
 import { tagFor } from "./tag.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { type Address, channelIdOf } from "../../core/address.ts";
-import { ChatError, messageOf } from "../../core/errors.ts";
-import type { Urgency } from "../../core/rate-budget.ts";
+import { ChatError, failedWith, messageOf } from "../../core/errors.ts";
 import type { TeamsMessage } from "../../formatters/teams-message.ts";
+import type { Urgency } from "../rate-budget.ts";
 import { Recent } from "../recent.ts";
 import type { BotToken } from "./bot-token.ts";
 import { type Conversations, conversationIdOf, rootOf } from "./conversations.ts";
@@ -62,7 +62,7 @@ export class Connector {
     try {
       await this.send({ method: body ? "PUT" : "DELETE", serviceUrl, path, body, payer: at.channel, urgency });
     } catch (error) {
-      const alreadyDeleted = !message && error instanceof ChatError && error.failure === "gone";
+      const alreadyDeleted = !message && failedWith(error, "gone");
       if (!alreadyDeleted) throw error;
     }
   }

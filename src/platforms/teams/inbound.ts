@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "../../core/data.ts";
 import type { Click, Message, Person, Quote, Referral } from "../../core/inbound.ts";
 import { pickedValues } from "../../formatters/teams-card.ts";
 import { type Activity, ATTACHMENT, type Attachment, optional } from "./activity.ts";
@@ -120,7 +121,7 @@ function htmlOfPlain(plain: string): string {
 function cardTexts(attachments: Attachment[]): string[] {
   return attachments
     .filter(({ contentType }) => contentType?.includes(".card."))
-    .map(({ content }) => wordsIn(typeof content === "string" ? parsed(content) : content).join("\n"))
+    .map(({ content }) => wordsIn(typeof content === "string" ? parseJson(content) : content).join("\n"))
     .filter(Boolean);
 }
 
@@ -129,12 +130,4 @@ function wordsIn(card: unknown): string[] {
   return Object.entries(card).flatMap(([key, value]) =>
     typeof value === "string" && CARD_WORDS.test(key) ? value : wordsIn(value),
   );
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }

@@ -2,7 +2,7 @@ import type { Address } from "../../core/address.ts";
 import type { View } from "../../core/view.ts";
 import { isLive } from "../../formatters/common.ts";
 import { formatEdit, formatPost } from "../../formatters/teams.ts";
-import { Queues } from "../queues.ts";
+import { Queues } from "../../system/queues.ts";
 import { Recent } from "../recent.ts";
 import type { Connector } from "./connector.ts";
 

@@ -1,5 +1,4 @@
-import { RateBudget, type RateLimit, type Urgency } from "../../core/rate-budget.ts";
-import { spendAll } from "../budgets.ts";
+import { RateBudget, type RateLimit, spendAll, type Urgency } from "../rate-budget.ts";
 
 const PER_TENANT: RateLimit[] = [{ calls: 50, perMs: 1000 }];
 /** A whole channel counts as one conversation. */

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Server } from "bun";
 import type { Logger } from "pino";
 import type { Address, ThreadAddress } from "../../core/address.ts";
@@ -7,6 +6,7 @@ import type { FileRef } from "../../core/inbound.ts";
 import type { ChatPlatform, OutgoingFile, PlatformHealth, PlatformHost, Traits } from "../../core/platform.ts";
 import type { View } from "../../core/view.ts";
 import { CARD_CHARS, REPLY_CHARS } from "../../formatters/teams-message.ts";
+import { unlessSlow } from "../../system/waiting.ts";
 import { Authenticator } from "./authenticator.ts";
 import { BotToken } from "./bot-token.ts";
 import { Connector } from "./connector.ts";
@@ -74,8 +74,7 @@ class Teams implements ChatPlatform {
     this.server = serveWebhook({ ...this.options, authenticator, handle: (activity) => receive(activity, parts) });
     this.upkeep = setInterval(() => this.refresh(authenticator), UPKEEP_MS);
     // botbuilder's request for the keys has no timeout.
-    if (!this.token.problem)
-      await Promise.race([this.refresh(authenticator), once(AbortSignal.timeout(UPKEEP_MS), "abort")]);
+    if (!this.token.problem) await unlessSlow(UPKEEP_MS, this.refresh(authenticator));
   }
 
   async stop(): Promise<void> {

@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { messageOf, UserError } from "../../core/errors.ts";
+import { errorCode } from "../../system/files.ts";
 import { ACTIVITY, type Activity, tenantOf } from "./activity.ts";
 import type { Authenticator } from "./authenticator.ts";
 
@@ -50,7 +51,7 @@ export function serveWebhook({ host, port, tenantId, authenticator, log, handle 
   try {
     return Bun.serve({ hostname: host, port, development: false, fetch: app.fetch });
   } catch (error) {
-    const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    const taken = errorCode(error) === "EADDRINUSE";
     const reason = taken ? "the port is in use" : messageOf(error);
     throw new UserError(`Cannot listen for Teams on ${host}:${port}: ${reason}. Free it, or set another TEAMS_PORT.`);
   }

@@ -4,9 +4,9 @@ import type { Locations } from "../../config/locations.ts";
 import { channelKey } from "../../core/address.ts";
 import { UserError } from "../../core/errors.ts";
 import type { TokenName } from "../../platforms/slack/identity.ts";
+import { type Entry, findEntry, SlackDirectory } from "../support/slack-directory.ts";
 import { type Choice, type Connection, checkVariable, type InitOptions } from "./connection.ts";
 import type { Interview } from "./interview.ts";
-import { type Entry, findEntry, SlackDirectory } from "./slack-directory.ts";
 
 const TOKEN_QUESTIONS: Record<TokenName, string> = {
   SLACK_BOT_TOKEN: "Bot token (Install App → Install to Workspace; starts with xoxb-)",

@@ -1,20 +1,19 @@
 import type { Logger } from "pino";
 import { channelIdOf, type ThreadAddress } from "../../core/address.ts";
-import { messageOf } from "../../core/errors.ts";
+import { isFinal, messageOf } from "../../core/errors.ts";
 import type { Click, Message, Referral } from "../../core/inbound.ts";
 import type { PlatformHost } from "../../core/platform.ts";
 import { escapeText } from "../../formatters/slack-text.ts";
-import { Queues } from "../queues.ts";
+import { Queues } from "../../system/queues.ts";
 import { liveThreadsIn } from "./account.ts";
 import { pages, type SlackApi } from "./api.ts";
 import type { Cursor } from "./cursor.ts";
-import { isFinal } from "./errors.ts";
 import { patiently } from "./patience.ts";
 import { isDirect, isSpoken, type Reader } from "./reader.ts";
 import { Sweep } from "./sweep.ts";
 import { threadTs, timeOf, type WireMessage } from "./wire.ts";
 
-export interface IntakeParts {
+export interface ReceptionParts {
   api: SlackApi;
   reader: Reader;
   host: PlatformHost;
@@ -23,7 +22,7 @@ export interface IntakeParts {
 }
 
 /** Gets the bot's messages to the host, live or caught up on, each thread's in order. */
-export class Intake {
+export class Reception {
   /** Set while messages may be missing. */
   private gap: { sweep: Sweep; cancel: AbortController } | undefined;
   private readonly threads = new Queues();
@@ -31,7 +30,7 @@ export class Intake {
   problem: string | undefined;
 
   constructor(
-    private readonly parts: IntakeParts,
+    private readonly parts: ReceptionParts,
     private readonly signal: AbortSignal,
   ) {}
 

@@ -1,4 +1,4 @@
-import { ChatError } from "./errors.ts";
+import { ChatError } from "../core/errors.ts";
 
 export interface RateLimit {
   calls: number;
@@ -44,4 +44,11 @@ export class RateBudget {
   block(ms: number, now = Date.now()): void {
     this.blockedUntil = Math.max(this.blockedUntil, now + ms);
   }
+}
+
+/** Counts a call against every budget, or throws `throttled` and counts it against none. */
+export function spendAll(budgets: RateBudget[], urgency: Urgency): void {
+  const now = Date.now();
+  const tightestFirst = budgets.toSorted((a, b) => b.delay(urgency, now) - a.delay(urgency, now));
+  for (const budget of tightestFirst) budget.spend(urgency, now);
 }
