@@ -1,7 +1,9 @@
 // A real nats-server on loopback, configured by `promptty nats-config`, and real worker processes that dial it.
+
 import { describe } from "bun:test";
 import { join } from "node:path";
 import type { Model } from "./model.ts";
+import { freePort } from "./port.ts";
 import { BUN, childrenOf, install, isAlive } from "./promptty.ts";
 import { ROOT, scratch } from "./scratch.ts";
 import { until } from "./wait.ts";
@@ -18,17 +20,6 @@ export function describeWithNats(title: string, body: () => void) {
   const skip = !NATS_SERVER && !process.env.CI;
   if (skip) console.warn(`Skipping "${title}": ${MISSING}.`);
   describe.skipIf(skip)(title, body);
-}
-
-/** Below the range that the system hands out, so that nothing else takes it while the server is down. */
-function freePort(): number {
-  const port = 10_000 + Math.floor(Math.random() * 20_000);
-  try {
-    Bun.listen({ hostname: "127.0.0.1", port, socket: { data() {} } }).stop(true);
-    return port;
-  } catch {
-    return freePort();
-  }
 }
 
 /** Declare it with `await using`, before whatever connects to it. `args` go to `promptty nats-config`. */

@@ -5,6 +5,7 @@
 //   const card = await until(() => teams.thread(asked).find((m) => m.buttons.includes("Allow")));
 //   await teams.click(card, "Allow");
 //   await teams.say("and then?", asked);          // replies in that thread, with no mention
+import { freePort } from "./port.ts";
 import {
   type Content,
   conversationOf,
@@ -195,11 +196,4 @@ export async function startTeams() {
     stop,
     [Symbol.asyncDispose]: stop,
   };
-}
-
-function freePort() {
-  const listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  const { port } = listener;
-  listener.stop(true);
-  return port;
 }

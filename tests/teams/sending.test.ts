@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test";
+import { expect, setSystemTime, test } from "bun:test";
 import { notice } from "../../src/core/view.ts";
 import { card, liveReply, reply } from "../contracts/platform-host.ts";
 import { teamsKey } from "../support/teams.ts";
@@ -62,20 +62,21 @@ test.each([
   expect(it.teams.thread(said)).toHaveLength(1 + posted);
 });
 
-test("a call that keeps meeting a 500 is given up, while an outage is waited out", async () => {
+test.each([
+  [500, "refused"],
+  [503, "unknown"],
+])("a call that meets a %d for hours is %s", async (status, last) => {
   await using it = await runningTeams();
-  for (const [status, scope, last] of [
-    [500, "channel", "refused"],
-    [503, "personal", "unknown"],
-  ] as const) {
-    const { at } = (await it.hear("hello", { scope })).event;
-    const failures = [];
-    for (const text of "abaaaaa") {
-      it.teams.failNext({ status });
-      failures.push(await it.platform.post(at, reply(text), "k").catch((error) => error.failure));
-    }
-    expect(failures).toEqual([...Array(6).fill("unknown"), last]);
+  using _clock = { [Symbol.dispose]: () => void setSystemTime() };
+  const { at } = (await it.hear("hello")).event;
+  const start = Date.now();
+  const failures = [];
+  for (const minutes of [0, 1, 2, 3, 4, 5, 6, 90, 121]) {
+    setSystemTime(start + minutes * 60_000);
+    it.teams.failNext({ status });
+    failures.push(await it.platform.post(at, reply("a"), "k").catch((error) => error.failure));
   }
+  expect(failures).toEqual([...Array(8).fill("unknown"), last]);
 });
 
 test("a 400 says what Teams objected to", async () => {

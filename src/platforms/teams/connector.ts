@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Address, channelIdOf } from "../../core/address.ts";
 import { ChatError, failedWith, messageOf } from "../../core/errors.ts";
+import { HOUR } from "../../core/format.ts";
 import type { TeamsMessage } from "../../formatters/teams-message.ts";
 import type { Urgency } from "../rate-budget.ts";
 import { Recent } from "../recent.ts";
@@ -10,8 +11,8 @@ import { failureOf } from "./failures.ts";
 import { Pacing } from "./pacing.ts";
 
 const TIMEOUT_MS = 20_000;
-/** Teams says that repeating does not mend a 500, and a post that waits for ever holds up its thread. */
-const MOST_SERVER_ERRORS = 6;
+/** A 500 may be an outage or the request's own fault. It is outlasted, but must not hold up its thread for ever. */
+const SERVER_ERROR_PATIENCE = { calls: 6, ms: 2 * HOUR };
 const CREATED = z.object({ id: z.string().min(1), activityId: z.string().nullish() });
 /** Stands for a message that Teams took without naming it, as it does when it parts text from an attachment. */
 const UNNAMED = "unnamed";
@@ -30,8 +31,8 @@ interface Call {
 /** The Bot Connector's REST API, one request a call: botbuilder's client repeats a post that got a 502. */
 export class Connector {
   private readonly pacing = new Pacing();
-  /** How often each request has met a 500. */
-  private readonly serverErrors = new Recent<number>(100);
+  /** How often each request has met a 500, and since when. */
+  private readonly serverErrors = new Recent<{ calls: number; since: number }>(100);
   private rejectedToken: string | undefined;
 
   constructor(
@@ -126,8 +127,10 @@ export class Connector {
 
   private keepsFailing(request: unknown): boolean {
     const key = String(Bun.hash(JSON.stringify(request)));
-    const count = (this.serverErrors.get(key) ?? 0) + 1;
-    this.serverErrors.set(key, count % MOST_SERVER_ERRORS);
-    return count === MOST_SERVER_ERRORS;
+    const { calls, since } = this.serverErrors.get(key) ?? { calls: 0, since: Date.now() };
+    this.serverErrors.set(key, { calls: calls + 1, since });
+    const hopeless = calls >= SERVER_ERROR_PATIENCE.calls && Date.now() - since > SERVER_ERROR_PATIENCE.ms;
+    if (hopeless) this.serverErrors.delete(key);
+    return hopeless;
   }
 }
