@@ -70,7 +70,7 @@ export const settingsSchema = z
       model: text.describe("A model name or alias. Without it, Claude Code chooses."),
       systemPrompt: z
         .string({ error: "must be text in double quotes" })
-        .describe("Appended to Claude Code's system prompt."),
+        .describe("Appended to Claude Code's system prompt. A change reaches new sessions only."),
       mcpServers: z
         .record(z.string(), mcpServer, { error: 'must name each server, as in { "sales": "genie:ID" }' })
         .describe("MCP servers by name, in Claude Code's format or as Databricks short forms."),

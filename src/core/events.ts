@@ -53,17 +53,23 @@ export type Outcome =
   | { kind: "interrupted"; detail: string }
   | { kind: "failed"; cause: FailureCause; detail: string; resetsAt?: number };
 
-export type FailureCause =
-  | "logged_out"
-  | "no_credit"
-  | "usage_limit"
-  | "overloaded"
-  | "too_long"
+export const FAILURE_CAUSES = [
+  "logged_out",
+  "no_credit",
+  "usage_limit",
+  "overloaded",
+  "too_long",
+  "no_model",
+  /** Sending again cannot help until the host has acted on `detail`. */
+  "host",
   /** There is no transcript to resume. Nothing ran. */
-  | "no_transcript"
+  "no_transcript",
   /** Nothing ran, and `detail` says why and what to do. */
-  | "refused"
-  | "other";
+  "refused",
+  "other",
+] as const;
+
+export type FailureCause = (typeof FAILURE_CAUSES)[number];
 
 /** What Claude Code would ask at its prompt. */
 export type Request = Approval | Questions | Plan;
@@ -78,8 +84,8 @@ export interface Approval {
   diff?: string;
   /** Why chat cannot show exactly what would run, if it cannot. Then nobody may approve it. */
   unshowable?: string;
-  /** What "Allow for this thread" covers: later requests with the same key. */
-  grant: { key: string; label: string };
+  /** What "Allow for this thread" covers: later requests with the same key. Absent where each call must be asked. */
+  grant?: { key: string; label: string };
 }
 
 export interface Questions {

@@ -6,7 +6,12 @@ import type { Turn } from "./turn.ts";
 /** These show as a card, a message or a task of their own, or are of no interest to a reader. */
 const UNLISTED = /^(Task(Create|Update|List|Get)|ToolSearch|AskUserQuestion|ExitPlanMode|mcp__promptty__.*)$/;
 const SUBJECT_FIELDS = ["command", "file_path", "notebook_path", "url", "query", "pattern", "skill", "description"];
-const TASK_STATUS: Record<string, Step["status"]> = { pending: "pending", in_progress: "running", completed: "done" };
+const TASK_STATUS: Record<string, Step["status"]> = {
+  pending: "pending",
+  in_progress: "running",
+  completed: "done",
+  deleted: "done",
+};
 
 /** Follows a process's tool calls and task list, and reports them as steps. */
 export class Activity {

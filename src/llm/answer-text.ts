@@ -6,6 +6,7 @@ import type { Redactor } from "../secrets/redactor.ts";
  */
 export class AnswerText {
   private settled = "";
+  private blocks: { message: string; text: string }[] = [];
   private provisional = "";
   private stream: ReturnType<Redactor["stream"]>;
 
@@ -37,8 +38,20 @@ export class AnswerText {
     this.provisional += text;
   }
 
-  settleBlock(text: string): void {
-    const block = this.separator + this.redactor.text(text);
+  /** Takes back the blocks of messages that the CLI has dropped, such as one whose tool call it could not parse. */
+  retract(messages: string[]): void {
+    const kept = this.blocks.filter(({ message }) => !messages.includes(message));
+    if (kept.length === this.blocks.length) return;
+    this.blocks = kept;
+    this.settled = kept.map(({ text }) => text).join("\n\n");
+    this.write(0, this.settled);
+    this.beginBlock();
+  }
+
+  settleBlock(message: string, raw: string): void {
+    const text = this.redactor.text(raw);
+    const block = this.separator + text;
+    this.blocks.push({ message, text });
     const kept = block.startsWith(this.provisional) ? this.provisional.length : 0;
     if (kept < block.length) this.write(this.settled.length + kept, block.slice(kept));
     this.settled += block;

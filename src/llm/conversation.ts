@@ -150,12 +150,14 @@ export class Conversation {
     else if (delta?.stop_reason === "tool_use") void this.estimateCost();
   }
 
-  private takeAssistant({ message, error, parent_tool_use_id: subagent, agent_id: task }: LineOf<"assistant">): void {
+  private takeAssistant(line: LineOf<"assistant">): void {
+    const { uuid, message, error, parent_tool_use_id: subagent, agent_id: task } = line;
+    this.turn.text.retract(line.supersedes);
     if (subagent) void this.estimateCost();
     else this.hints.category = error;
     for (const block of message.content) {
       if (block.type === "tool_use") this.activity.called(block, this.background.originOf(task), Boolean(subagent));
-      else if (!subagent && !error) this.turn.text.settleBlock(block.text);
+      else if (!subagent && !error) this.turn.text.settleBlock(uuid, block.text);
     }
   }
 
@@ -168,6 +170,9 @@ export class Conversation {
       case "session_state_changed":
         this.cliIdleSince = line.state === "idle" ? performance.now() : undefined;
         return this.hooks.onRest();
+      case "commands_changed":
+        this.launched.commands = Promise.resolve(line.commands);
+        return;
       case "compact_boundary":
         return this.turn.emit({
           type: "step",

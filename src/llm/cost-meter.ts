@@ -23,9 +23,12 @@ export class CostMeter {
   }
 
   settle(result: LineOf<"result">): number {
+    const { total_cost_usd: total, model_usage_since_last_result: usage } = result;
+    const growth = Math.max(0, total - this.accountedUsd);
     this.results++;
-    this.accountedUsd = result.total_cost_usd;
-    return Object.values(result.model_usage_since_last_result).reduce((sum, { costUSD }) => sum + costUSD, 0);
+    this.accountedUsd = total;
+    // The exact figure is not in the SDK's types, and budgets must outlive it.
+    return usage ? Object.values(usage).reduce((sum, { costUSD }) => sum + costUSD, 0) : growth;
   }
 
   /** `get_usage` gives a number, but also calls Anthropic for subscribers. */

@@ -12,7 +12,7 @@ export class McpWatch {
   report(servers: McpServerStatus[], turn: Turn): void {
     this.pending = servers.some(({ status }) => status === "pending");
     for (const { name, status } of servers) {
-      if (status !== "failed" || this.named.has(name)) continue;
+      if (!["failed", "needs-auth"].includes(status) || this.named.has(name)) continue;
       this.named.add(name);
       const text = `The MCP server \`${name}\` did not connect, so its tools are missing. The host can check its address and credentials.`;
       turn.emit({ type: "warning", text });

@@ -18,10 +18,20 @@ const questionsInput = z.object({
   ),
 });
 
+/** The host's `ask` rules, and Claude Code itself, may want a person to see every call. */
+function mustAlwaysAsk(asked: PermissionRequest): boolean {
+  const { decision_reason_type: reason, permission_suggestions: suggestions } = asked;
+  // A compound command does not name the rule that one of its parts met. It only comes without suggestions.
+  const byRule =
+    reason === "rule" || asked.matched_ask_rule || (reason === "subcommandResults" && suggestions.length === 0);
+  return Boolean(byRule || asked.requires_user_interaction || asked.suppress_always_allow_rule);
+}
+
 /** Never wider than its label says, so that a person knows what they grant. */
 function grantFor(asked: PermissionRequest, directory: string): Approval["grant"] {
+  if (mustAlwaysAsk(asked)) return undefined;
   const { tool_name: tool, input } = asked;
-  // The CLI gives a reason when the file is a sensitive one, such as .git/config, or an `ask` rule names it.
+  // The CLI gives a reason when the file is a sensitive one, such as .git/config.
   const ordinary = asked.decision_reason_type === undefined;
   const suggested = asked.permission_suggestions.map((suggestion) => suggestion.type).join();
   if (ordinary && suggested === "setMode" && editedFile({ name: tool, input }, directory)) {

@@ -23,6 +23,8 @@ const streamEvent = z.object({
 
 const assistant = z.object({
   type: z.literal("assistant"),
+  uuid: z.string().default(""),
+  supersedes: z.array(z.string()).default([]),
   parent_tool_use_id: z.string().nullish(),
   agent_id: z.string().optional(),
   error: z.string().optional(),
@@ -56,18 +58,23 @@ const result = z.object({
   result: z.string().default(""),
   errors: z.array(z.string()).default([]),
   startup_failure_reason: z.string().optional(),
+  terminal_reason: z.string().optional(),
   user_message_uuids: z.array(z.string()).optional(),
   origin: z.object({ kind: z.string() }).optional(),
   total_cost_usd: z.number().default(0),
-  model_usage_since_last_result: z.record(z.string(), z.object({ costUSD: z.number() })).default({}),
+  model_usage_since_last_result: z.record(z.string(), z.object({ costUSD: z.number() })).optional(),
 });
 
 const mcpServers = z.array(z.object({ name: z.string(), status: z.string() }));
+const commands = z.array(
+  z.object({ name: z.string(), aliases: z.array(z.string()).default([]), builtin: z.boolean().default(false) }),
+);
 
 const system = z.discriminatedUnion("subtype", [
   z.object({ type: z.literal("system"), subtype: z.literal("init"), mcp_servers: mcpServers }),
   z.object({ type: z.literal("system"), subtype: z.literal("session_state_changed"), state: z.string() }),
   z.object({ type: z.literal("system"), subtype: z.literal("compact_boundary") }),
+  z.object({ type: z.literal("system"), subtype: z.literal("commands_changed"), commands }),
   z.object({
     type: z.literal("system"),
     subtype: z.literal("informational"),
@@ -101,6 +108,9 @@ const permissionRequest = z.object({
   tool_use_id: z.string(),
   input: toolInput,
   decision_reason_type: z.string().optional(),
+  matched_ask_rule: z.object({}).optional(),
+  requires_user_interaction: z.boolean().optional(),
+  suppress_always_allow_rule: z.boolean().optional(),
   permission_suggestions: z.array(z.object({ type: z.string() })).default([]),
 });
 
@@ -132,18 +142,14 @@ const line = z.discriminatedUnion("type", [
   }),
 ]);
 
-export const initializeResponse = z.object({
-  commands: z.array(
-    z.object({ name: z.string(), aliases: z.array(z.string()).default([]), builtin: z.boolean().default(false) }),
-  ),
-});
+export const initializeResponse = z.object({ commands });
 export const costResponse = z.object({ text: z.string() });
 export const mcpStatusResponse = z.object({ mcpServers });
 
 export type Line = z.output<typeof line>;
 export type LineOf<Type extends Line["type"]> = Extract<Line, { type: Type }>;
 export type PermissionRequest = z.output<typeof permissionRequest>;
-export type SlashCommand = z.output<typeof initializeResponse>["commands"][number];
+export type SlashCommand = z.output<typeof commands>[number];
 export type McpServerStatus = z.output<typeof mcpServers>[number];
 
 /** Undefined also for what is not JSON: a wrapper script set as `command` may print lines of its own. */

@@ -1,6 +1,6 @@
 /** What a worker sends to its gateway. */
 import { z } from "zod";
-import type { TurnEvent } from "../core/events.ts";
+import { FAILURE_CAUSES, type TurnEvent } from "../core/events.ts";
 import type { WorkspaceResults, WorkspaceTask } from "../core/executor.ts";
 import { TOOL_INPUTS, type ToolCall } from "../core/tools.ts";
 import { file, id } from "./commands.ts";
@@ -28,7 +28,7 @@ const request = z.discriminatedUnion("kind", [
     input: z.record(text, z.unknown()),
     diff: text.optional(),
     unshowable: text.optional(),
-    grant: z.object({ key: text, label: text }),
+    grant: z.object({ key: text, label: text }).optional(),
   }),
   z.object({ kind: z.literal("questions"), call: text, questions: z.array(question) }),
   z.object({ kind: z.literal("plan"), call: text, plan: text }),
@@ -42,16 +42,7 @@ const outcome = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("interrupted"), detail: text }),
   z.object({
     kind: z.literal("failed"),
-    cause: z.enum([
-      "logged_out",
-      "no_credit",
-      "usage_limit",
-      "overloaded",
-      "too_long",
-      "no_transcript",
-      "refused",
-      "other",
-    ]),
+    cause: z.enum(FAILURE_CAUSES),
     detail: text,
     resetsAt: z.number().optional(),
   }),

@@ -189,3 +189,24 @@ test("a typed yes is no approval where there are buttons, and says so", async ()
   expect((await until(() => office.slack.ephemerals[0])).text).toContain("use the buttons");
   expect(office.file("a")).toBeUndefined();
 });
+
+test("a call that one of the host's ask rules names is asked every time, whatever was allowed before", async () => {
+  const ask = ["Bash(touch:*)", "Edit(guarded.txt)"];
+  await using office = await slackOffice({
+    files: { ".claude/settings.local.json": JSON.stringify({ permissions: { ask } }) },
+  });
+  const edit = (name: string) => write(`${office.work}/${name}`, "x");
+  const thread = await office.open(
+    office.script(edit("free.txt"), edit("guarded.txt"), bash("touch one"), bash("mkdir d && touch two")),
+  );
+  await thread.click("Allow for this thread");
+  for (const call of ["guarded.txt", "touch one", "touch two"]) {
+    const card = await until(() =>
+      thread.messages().find(({ text, buttons }) => buttons.includes("Deny") && text.includes(call)),
+    );
+    expect([call, ...card.buttons]).toEqual([call, "Allow", "Deny"]);
+    await thread.press(card, "Allow");
+  }
+  await thread.answer();
+  expect(office.file("two")).toBe("");
+});

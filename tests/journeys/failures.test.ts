@@ -14,6 +14,7 @@ test("each failure of the model gives a reason and the next step, and the thread
       { status: 400, type: "invalid_request_error", message: "Your credit balance is too low" },
       /out of credit.*add credit/,
     ],
+    [{ status: 404, type: "not_found_error", message: "model: sonet" }, /model is not available.*!model sonnet/],
     [{ status: 429, type: "rate_limit_error" }, /usage limit has been reached.*reset/],
     [{ status: 529, type: "overloaded_error" }, /overloaded.*again in a minute/],
     [

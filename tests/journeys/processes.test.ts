@@ -115,6 +115,13 @@ test("a stream that breaks and is repeated leaves only the repeated text", async
   expect(thread.messages()).toHaveLength(1);
 });
 
+test("words that the CLI takes back leave the answer", async () => {
+  await using office = await slackOffice();
+  const thread = await office.open(office.script({ droppedText: "A garbled call.", text: "The real answer." }));
+  expect((await thread.answer()).body).toBe("The real answer.");
+  expect(office.model.requests).toHaveLength(2);
+});
+
 test("a background subagent shows its progress, asks after the answer, and reports back", async () => {
   await using office = await slackOffice();
   const prompt = office.script(bash("touch by-agent"), { text: "done" });

@@ -42,10 +42,13 @@ test("lines that are not understood are passed over, except requests, which need
   });
 });
 
-test("the writes of an answer add up to its redacted blocks, whatever was streamed and abandoned", async () => {
+test("the writes of an answer add up to its redacted blocks, whatever was streamed, abandoned or dropped", async () => {
   const secret = "Zq81-hidden-value";
   const text = fc.array(fc.constantFrom("word ", "\n", secret, "é😀"), { minLength: 1 }).map((words) => words.join(""));
-  const blocks = fc.array(fc.record({ text, abandoned: fc.option(text), streamed: fc.boolean() }), { minLength: 1 });
+  const blocks = fc.array(
+    fc.record({ text, abandoned: fc.option(text), streamed: fc.boolean(), dropped: fc.boolean() }),
+    { minLength: 1 },
+  );
   const addsUp = fc.property(blocks, sizes, (all, each) => {
     const redactor = new Redactor([secret]);
     let shown = "";
@@ -54,14 +57,16 @@ test("the writes of an answer add up to its redacted blocks, whatever was stream
       shown = shown.slice(0, at) + delta;
       expect(shown).not.toContain("Zq");
     });
-    for (const block of all) {
+    for (const [index, block] of all.entries()) {
       for (const attempt of [block.abandoned, block.streamed ? block.text : null]) {
         if (attempt !== null) answer.beginBlock();
         for (const delta of cut(attempt ?? "", each)) answer.append(delta);
       }
-      answer.settleBlock(block.text);
+      if (all[index - 1]?.dropped) answer.retract([String(index - 1)]);
+      answer.settleBlock(String(index), block.text);
     }
-    expect(answer.whole).toBe(all.map((block) => redactor.text(block.text)).join("\n\n"));
+    const kept = all.filter(({ dropped }, index) => !dropped || index === all.length - 1);
+    expect(answer.whole).toBe(kept.map((block) => redactor.text(block.text)).join("\n\n"));
     expect(shown).toBe(answer.whole);
   });
   await fc.assert(addsUp, { seed: 4 });

@@ -20,6 +20,8 @@ export interface Step {
   pause?: { at: number; until: Promise<unknown> };
   /** The stream breaks after this text, and the CLI asks again without streaming. */
   brokenText?: string;
+  /** The first attempt says this and announces a tool call that it lacks, so the CLI drops it and asks again. */
+  droppedText?: string;
   error?: { status: number; type?: string; message?: string; headers?: Record<string, string>; times?: number };
 }
 
@@ -104,15 +106,17 @@ export function startModel({ record = true } = {}) {
     }
     const input = typeof step.input === "function" ? step.input(JSON.stringify(body)) : step.input;
     const calls = step.tools ?? (step.tool ? [{ tool: step.tool, input: input ?? {} }] : []);
+    const { droppedText: dropped, text } = step;
+    step.droppedText = undefined;
     const message = {
       id: `msg_${uid()}`,
       type: "message",
       role: "assistant",
       model: body.model,
-      stop_reason: calls.length > 0 ? "tool_use" : "end_turn",
+      stop_reason: calls.length > 0 || dropped ? "tool_use" : "end_turn",
       usage: { input_tokens: 1000, output_tokens: 100 },
       content: [
-        ...(step.text ? [{ type: "text", text: step.text }] : []),
+        ...(text ? [{ type: "text", text: dropped ?? text }] : []),
         ...calls.map(({ tool, input }) => ({ type: "tool_use", id: `toolu_${uid()}`, name: tool, input })),
       ],
     };

@@ -26,21 +26,21 @@ function exactly(style: "code" | "diff", content: string): CardPart {
 }
 
 function approvalBody({ tool, input, diff, grant }: Approval): Body {
-  const scope = text(`"Allow for this thread" covers ${grant.label}.`);
+  const scope = grant ? [text(`"Allow for this thread" covers ${grant.label}.`)] : [];
   if (diff)
     return {
       title: "Change this file?",
-      parts: [exactly("code", String(input.file_path)), exactly("diff", diff.replace(/\n$/, "")), scope],
+      parts: [exactly("code", String(input.file_path)), exactly("diff", diff.replace(/\n$/, "")), ...scope],
     };
   const json = (value: object): CardPart => exactly("code", JSON.stringify(value, null, 2));
-  if (tool !== "Bash") return { title: `Use ${tool}?`, parts: [json(input), scope] };
+  if (tool !== "Bash") return { title: `Use ${tool}?`, parts: [json(input), ...scope] };
   const { command, description, ...options } = input;
   const parts = [
     ...(typeof description === "string" ? [text(description)] : []),
     exactly("code", String(command)),
     ...(Object.keys(options).length > 0 ? [json(options)] : []),
   ];
-  return { title: "Run this command?", parts: [...parts, scope] };
+  return { title: "Run this command?", parts: [...parts, ...scope] };
 }
 
 /** The questions that the card shows now. Without buttons they come one at a time. */
@@ -114,7 +114,7 @@ function bodyOf(matter: Matter, buttons: boolean): Body {
 export function choicesOf(matter: Matter, buttons: boolean): Choice[] {
   switch (matter.kind) {
     case "approval":
-      return [ALLOW, { id: "always", label: "Allow for this thread" }, DENY];
+      return matter.grant ? [ALLOW, { id: "always", label: "Allow for this thread" }, DENY] : [ALLOW, DENY];
     case "plan":
       return [
         { ...ALLOW, label: "Approve" },

@@ -93,7 +93,7 @@ export class Consequences {
   }
 
   private allow(row: MatterRow, { grant }: Approval, always: boolean, by: Person): void {
-    if (always) {
+    if (always && grant) {
       const grants = { ...this.to.sessions.get(row.thread).grants, [grant.key]: by };
       this.parts.store.sessions.update(row.thread, { grants });
     }

@@ -95,7 +95,7 @@ export class Decisions {
   /** A grant rests while the thread only plans, and lapses with its giver's right to approve. */
   private grantorOf({ grant }: Approval, job: Job): Person | undefined {
     const session = this.parts.store.sessions.get(threadKey(job.at));
-    const author = session?.launch.permissionMode === "plan" ? undefined : session?.grants?.[grant.key];
+    const author = grant && session?.launch.permissionMode !== "plan" ? session?.grants?.[grant.key] : undefined;
     return author && this.access.mayApprove({ ...job, author }) ? author : undefined;
   }
 }

@@ -10,6 +10,8 @@ const FAILURES: Record<Exclude<FailureCause, "refused">, [reason: string, nextSt
   usage_limit: ["Claude's usage limit has been reached", "Send your message again when it has reset."],
   overloaded: ["Claude is overloaded or out of reach", "Send your message again in a minute."],
   too_long: ["This conversation is too long for Claude", "Say `!compact` to shorten it, or `!new` to start afresh."],
+  no_model: ["That model is not available", "Name another, as in `!model sonnet`, then send your message again."],
+  host: ["Claude Code cannot work as it is set up", "Ask the host to run `claude` in a terminal and mend this."],
   no_transcript: ["The session's transcript is missing", "Say `!new` to start afresh."],
   other: ["Claude Code could not finish", "Send your message again, or say `!new` to start afresh."],
 };
