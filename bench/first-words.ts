@@ -8,7 +8,7 @@ import { bareMachine } from "./bare.ts";
 import { type Contender, median, printRace, printTable, race } from "./report.ts";
 import { answerWith, type Surface, slackSurface, teamsSurface, terminalSurface, workerSurface } from "./surfaces.ts";
 
-const ROUNDS = 21;
+const ROUNDS = 41;
 /** Long enough for a spare to have started. */
 const SPARE_REST_MS = 800;
 

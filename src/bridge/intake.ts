@@ -3,10 +3,9 @@ import { HOUR, oneLine } from "../core/format.ts";
 import { type Ask, type Click, type Inbound, type Message, type Referral, STOP_ACTION } from "../core/inbound.ts";
 import type { Job } from "../core/job.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { Settings } from "../core/settings.ts";
 import { notice } from "../core/view.ts";
 import { admit, excessOf } from "./admission.ts";
-import { isFarewell, parseCommand } from "./commands/parse.ts";
+import { type ParsedCommand, parseCommand, parseFarewell } from "./commands/parse.ts";
 import type { Parts } from "./parts.ts";
 import type { Stages } from "./stages.ts";
 import { stoppedBy } from "./turns/running-turn.ts";
@@ -38,45 +37,39 @@ export class Intake {
   }
 
   private message(message: Message): string | undefined {
-    const { store, config, platforms } = this.parts;
+    const { store, config, platforms, outbox } = this.parts;
     const { id: messageId, at, author, text, quotes, files } = message;
     const job: Job = { at, direct: message.place === "direct", author, messageId, text, quotes, files };
     const settings = this.to.access.settingsFor(job);
+    const command = parseCommand(text);
+    const reply = command ? undefined : this.to.decisions.answeredBy(message);
     const admission = admit(message, {
       respondTo: config.settingsFor(at.channel, job.direct)?.respondTo,
       allowed: settings !== undefined,
       session: store.sessions.get(threadKey(at)),
-      expected: parseCommand(text) !== undefined || this.to.decisions.answeredBy(message) !== undefined,
+      expected: Boolean(command ?? reply),
       platformKeepsHistory: platforms.of(at.channel).traits.history,
     });
     const id = `message ${at.channel} ${messageId}`;
     if (admission === "ignore" || !store.inbox.add(id)) return undefined;
     if (admission === "refuse") return this.to.access.refuseQuietly(job, text);
-    if (admission === "take" && settings) return this.take(id, message, job, settings);
-    this.record(message, "unseen");
-    return undefined;
+    if (admission === "overhear" || !settings) return void this.record(message, "unseen");
+
+    const excess = excessOf(message);
+    if (excess) return void outbox.show(at, crypto.randomUUID(), notice("warning", excess));
+    if (reply) return this.to.decisions.rule(reply.row, reply.ruling, job);
+    this.to.sessions.join(job, settings, { recall: message.isReply ? "joined" : undefined });
+    return void this.take(id, message, job, command ?? parseFarewell(message));
   }
 
-  private take(id: string, message: Message, job: Job, settings: Settings): string | undefined {
-    const { sessions, decisions, commands, board, queue } = this.to;
-    const { outbox, platforms } = this.parts;
-    const excess = excessOf(message);
-    if (excess) return void outbox.show(job.at, crypto.randomUUID(), notice("warning", excess));
-
-    const explicit = parseCommand(job.text);
-    const answer = explicit ? undefined : decisions.answeredBy(message);
-    if (answer) return decisions.rule(answer.row, answer.ruling, job);
-
-    sessions.join(job, settings, { recall: message.isReply ? "joined" : undefined });
+  private take(id: string, message: Message, job: Job, command: ParsedCommand | undefined): void {
+    const { commands, board, queue } = this.to;
     const stale = Date.now() - message.sentAt > STALE_AFTER_MS;
-    const farewell = isFarewell(job.text) && job.files.length + job.quotes.length === 0;
-    const command = explicit ?? (farewell ? { name: "close", argument: "" } : undefined);
-    if (command) return void commands.accept(id, job, command, stale);
+    if (command) return commands.accept(id, job, command, stale);
 
-    if (!platforms.of(job.at.channel).traits.history) this.record(message, "seen");
+    if (!this.parts.platforms.of(job.at.channel).traits.history) this.record(message, "seen");
     if (stale) board.open(job.at, crypto.randomUUID(), { kind: "stale", job });
     else queue.add(job);
-    return undefined;
   }
 
   private record({ id, at, author, text, quotes, files }: Message, seen: "seen" | "unseen"): void {

@@ -8,7 +8,7 @@ import type { Platforms } from "./platforms.ts";
 import { retryDelay } from "./retry.ts";
 
 /** Too short to notice. Claude gets the machine to itself while it sends the prompt. */
-const HEAD_START_MS = 25;
+const HEAD_START_MS = 50;
 
 /** Keeps the mark on each person's message up to date, apart from the outbox so that no mark delays any words. */
 export class Marker {

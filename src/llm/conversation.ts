@@ -50,7 +50,7 @@ export class Conversation {
     this.requests = new Requests(launched, this.guard, workspace.directory, currentTurn);
     this.activity = new Activity(workspace.directory, currentTurn);
     this.background = new Background(currentTurn);
-    this.meter = new CostMeter(launched.cli);
+    this.meter = new CostMeter(launched.cli, launched.resumed);
     this.mcp = new McpWatch(launched.cli);
     launched.cli.onLine = (line) => this.take(line);
     this.gone = launched.cli.exited.then((how) => this.bury(how));

@@ -9,7 +9,11 @@ export class CostMeter {
   private accountedUsd = 0;
   private results = 0;
 
-  constructor(private readonly cli: CliProcess) {
+  constructor(
+    private readonly cli: CliProcess,
+    resumed: boolean,
+  ) {
+    if (!resumed) return;
     void this.readTotal().then((usd) => {
       if (this.results === 0) this.accountedUsd = usd ?? 0;
     });

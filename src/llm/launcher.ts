@@ -29,6 +29,7 @@ export interface Launched {
   cli: CliProcess;
   key: string;
   sessionId: string;
+  resumed: boolean;
   mode: PermissionMode;
   /** Undefined if the CLI ended before it was ready. */
   commands: Promise<SlashCommand[] | undefined>;
@@ -93,7 +94,15 @@ export class Launcher {
       () => undefined,
     );
     const key = launchKey(session, directory);
-    const launched: Launched = { cli, key, sessionId, mode: session.settings.permissionMode, commands };
+    const { resume, settings } = session;
+    const launched: Launched = {
+      cli,
+      key,
+      sessionId,
+      resumed: Boolean(resume),
+      mode: settings.permissionMode,
+      commands,
+    };
     return launched;
   }
 }

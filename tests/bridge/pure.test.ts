@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { ruleFor } from "../../src/bridge/auditor.ts";
-import { isFarewell, parseCommand } from "../../src/bridge/commands/parse.ts";
+import { parseCommand, parseFarewell } from "../../src/bridge/commands/parse.ts";
 import { quoted } from "../../src/bridge/turns/quoting.ts";
 import { nextRuns, timingOf } from "../../src/schedules/timing.ts";
 
@@ -27,6 +27,7 @@ describe("commands", () => {
   });
 
   test("a farewell is the whole message", () => {
+    const isFarewell = (text: string) => parseFarewell({ text, files: [], quotes: [] }) !== undefined;
     expect(["\\close", "close", "Bye", "goodbye.", "done!"].every(isFarewell)).toBe(true);
     expect(["done with that?", "close the ticket", "done?"].some(isFarewell)).toBe(false);
   });

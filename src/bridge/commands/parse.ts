@@ -1,3 +1,5 @@
+import type { Message } from "../../core/inbound.ts";
+
 export interface ParsedCommand {
   name: string;
   argument: string;
@@ -16,6 +18,11 @@ export function parseCommand(text: string): ParsedCommand | undefined {
   return name ? { name: name.toLowerCase(), argument } : undefined;
 }
 
-export function isFarewell(text: string): boolean {
-  return FAREWELL.test(text.trim());
+/** A bare "bye" closes the thread. */
+export function parseFarewell({
+  text,
+  files,
+  quotes,
+}: Pick<Message, "text" | "files" | "quotes">): ParsedCommand | undefined {
+  return FAREWELL.test(text.trim()) && files.length + quotes.length === 0 ? { name: "close", argument: "" } : undefined;
 }

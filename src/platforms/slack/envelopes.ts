@@ -43,15 +43,18 @@ export class Envelopes {
 
   /** Resolves, with a slash command's private answer if any, once the envelope may be acknowledged. */
   async handle(body: Record<string, unknown>): Promise<string | undefined> {
-    const asked = command.safeParse(body).data;
-    if (asked) return this.ask(asked);
-    const clicked = click.safeParse(body).data;
     const event = slackEvent.safeParse(body.event).data;
-    if (clicked) await this.click(clicked);
-    else if (event?.type === "reaction_added") await this.reaction(event.user, event.reaction, event.item);
-    else if (event?.type === "agent_session_stopped") await this.stop(event.user, event.channel, event.thread_ts);
-    else if (event && !event.edited) await this.reception.live(event.channel, event);
-    return undefined;
+    if (event) return void (await this.event(event));
+    const clicked = click.safeParse(body).data;
+    if (clicked) return void (await this.click(clicked));
+    const asked = command.safeParse(body).data;
+    return asked && (await this.ask(asked));
+  }
+
+  private async event(event: z.output<typeof slackEvent>): Promise<void> {
+    if (event.type === "reaction_added") await this.reaction(event.user, event.reaction, event.item);
+    else if (event.type === "agent_session_stopped") await this.stop(event.user, event.channel, event.thread_ts);
+    else if (!event.edited) await this.reception.live(event.channel, event);
   }
 
   private click({ user, channel, message, actions, state }: z.output<typeof click>): Promise<void> {
