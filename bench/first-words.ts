@@ -77,20 +77,19 @@ export async function evicted() {
   // What the CLI itself spends on promptty's tools, skill and rules.
   const { url, token } = readContact(slack.dataDir)!;
   const given = readFileSync(`/proc/${slack.processes()[0]}/cmdline`, "utf8").split("\0");
-  const equipment = [
-    `--mcp-config=${JSON.stringify({ mcpServers: { promptty: mcpConfigFor(url, token) } })}`,
-    ...given.filter((argument) => /^--(plugin-dir|settings)=/.test(argument)),
-  ];
+  const mcp = `--mcp-config=${JSON.stringify({ mcpServers: { promptty: mcpConfigFor(url, token) } })}`;
+  const equipment = [mcp, ...given.filter((argument) => /^--(plugin-dir|settings)=/.test(argument))];
   printRace(
     "An evicted thread with 200 turns",
     await race(
       [
         ["Bare `--resume`", resumed([])],
-        ["Bare, with promptty's MCP server, skill and rules", resumed(equipment)],
+        ["Bare, with promptty's MCP server", resumed([mcp])],
+        ["Bare, with its skill and deny rules too", resumed(equipment)],
         ["Slack", throughSlack],
       ],
-      15,
-      700,
+      31,
+      400,
     ),
   );
 }

@@ -2,12 +2,14 @@
 import { cpus } from "node:os";
 import { control, tools } from "./control.ts";
 import { evicted, firstWords, slowChat } from "./first-words.ts";
+import { profile } from "./profile.ts";
 import { crowd, memory, startUp } from "./resources.ts";
 import { largeStore, longAnswer, longThread } from "./scale.ts";
 import { workspace } from "./workspace.ts";
 
 const SECTIONS: Record<string, () => Promise<void>> = {
   "first-words": firstWords,
+  profile,
   evicted,
   "slow-chat": slowChat,
   control,

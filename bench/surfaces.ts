@@ -40,7 +40,10 @@ async function timeOne(model: Model, watch: ReturnType<typeof lookout>, say: (te
 
 export async function slackSurface(setup: Setup & { model: Model }, name = "Slack") {
   const watch = lookout();
-  const office = await slackOffice({ ...setup, slack: { onCall: ({ args, at }) => watch.saw(args, at) } });
+  const office = await slackOffice({
+    ...setup,
+    slack: { direct: true, onCall: ({ args, at }) => watch.saw(args, at) },
+  });
   let thread: Awaited<ReturnType<typeof office.open>> | undefined;
   const say = async (text: string, inNewThread: boolean) => {
     if (thread && !inNewThread) await thread.say(text);
@@ -57,10 +60,10 @@ export async function slackSurface(setup: Setup & { model: Model }, name = "Slac
 export async function workerSurface(setup: Setup & { model: Model }): Promise<Surface> {
   const stack = new AsyncDisposableStack();
   const nats = stack.use(await startNats(["laptop"]));
-  stack.use(await startWorker(nats, "laptop", { model: setup.model }));
+  stack.use(await startWorker(nats, "laptop", { model: setup.model, env: setup.env, preload: setup.preload }));
   const channels = { "slack:T1/C1": { worker: "laptop" } };
   const { name, firstWords } = stack.use(
-    await slackSurface({ ...setup, env: nats.gatewayEnv, channels }, "Slack, on a worker"),
+    await slackSurface({ ...setup, env: { ...setup.env, ...nats.gatewayEnv }, channels }, "Slack, on a worker"),
   );
   return { name, firstWords, [Symbol.asyncDispose]: () => stack.disposeAsync() };
 }

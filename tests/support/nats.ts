@@ -4,7 +4,7 @@ import { describe } from "bun:test";
 import { join } from "node:path";
 import type { Model } from "./model.ts";
 import { freePort } from "./port.ts";
-import { BUN, childrenOf, install, isAlive } from "./promptty.ts";
+import { BUN, childrenOf, install, isAlive, type Setup } from "./promptty.ts";
 import { ROOT, scratch } from "./scratch.ts";
 import { until } from "./wait.ts";
 
@@ -74,7 +74,7 @@ export async function startNats(names: string[], args: string[] = []) {
   };
 }
 
-export interface WorkerSetup {
+export interface WorkerSetup extends Pick<Setup, "preload"> {
   /** Share the gateway's, so that its scripts work here. */
   model: Model;
   /** Further arguments of `promptty worker`. */
@@ -85,8 +85,8 @@ export interface WorkerSetup {
 }
 
 /** Sets up a worker's machine, and starts nothing yet. Two with one name are a group. Declare it with `await using`. */
-export function installWorker(nats: Nats, name: string, { model, args = [], env, files }: WorkerSetup) {
-  const machine = install({ model, files, env: { ...nats.workerEnv(name), ...env } });
+export function installWorker(nats: Nats, name: string, { model, args = [], env, files, preload }: WorkerSetup) {
+  const machine = install({ model, files, preload, env: { ...nats.workerEnv(name), ...env } });
   const { disk, work, dataDir, file, run } = machine;
   let child: ReturnType<typeof machine.spawn> | undefined;
   let log = "";

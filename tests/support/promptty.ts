@@ -16,6 +16,8 @@ export interface Setup {
   /** Files of the working directory. */
   files?: Record<string, string>;
   model?: Model;
+  /** A module that runs in the process first. */
+  preload?: string;
 }
 
 export type Promptty = ReturnType<typeof install>;
@@ -57,7 +59,8 @@ export function install(setup: Setup = {}) {
   }
 
   function spawn(args: string[], options: { env?: Record<string, string>; cwd?: string } = {}) {
-    const child = Bun.spawn([...BUN, join(ROOT, "src/cli/index.ts"), ...args], {
+    const preload = setup.preload ? [`--preload=${setup.preload}`] : [];
+    const child = Bun.spawn([...BUN, ...preload, join(ROOT, "src/cli/index.ts"), ...args], {
       cwd: options.cwd ?? disk.path,
       env: { ...env, ...options.env },
       stdio: ["pipe", "pipe", "pipe"],

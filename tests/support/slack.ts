@@ -34,6 +34,8 @@ const defaults = () => ({
   latencyMs: 0,
   /** False lets any number of calls through. */
   rateLimits: true,
+  /** Leaves out the relay, which costs a hop each way and without which no connection can be cut. */
+  direct: false,
   streams: true,
   streamLifeMs: 300_000,
   pageSize: 1000,
@@ -50,7 +52,7 @@ const defaults = () => ({
 /** Declare it with `using`, or call `stop`. Its `settings` can be changed at any time. */
 export async function startSlack(options: Partial<ReturnType<typeof defaults>> = {}) {
   const settings = { ...defaults(), ...options };
-  const space = new Workspace(() => `http://127.0.0.1:${relay.port}`);
+  const space = new Workspace(() => `http://127.0.0.1:${settings.direct ? server.port : relay.port}`);
   const socket = socketMode(settings, ({ type, payload, response }) => {
     if (type !== "slash_commands" || !response?.text) return;
     space.ephemerals.push({ channel: payload.channel_id, user: payload.user_id, text: unescaped(response.text) });

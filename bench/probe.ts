@@ -1,0 +1,34 @@
+// Preloaded into promptty by the `profile` section. It notes when a message passes each of a few places.
+import { writeFileSync } from "node:fs";
+import { Queue } from "../src/bridge/turns/queue.ts";
+import { ReplyStream } from "../src/delivery/reply-stream.ts";
+import { AnswerText } from "../src/llm/answer-text.ts";
+import { CliProcess } from "../src/llm/cli-process.ts";
+import { LocalExecutor } from "../src/llm/local-executor.ts";
+import { Envelopes } from "../src/platforms/slack/envelopes.ts";
+import { Authenticator } from "../src/platforms/teams/authenticator.ts";
+import { RemoteExecutor } from "../src/remote/gateway/remote-executor.ts";
+
+const passes: [place: string, at: number][] = [];
+
+function note(place: string, owner: any, method: string) {
+  const original = owner[method];
+  if (!original) throw new Error(`There is no ${method} to watch.`);
+  owner[method] = function (...args: unknown[]) {
+    passes.push([place, performance.timeOrigin + performance.now()]);
+    return original.apply(this, args);
+  };
+}
+
+note("arrived", Envelopes.prototype, "handle");
+note("arrived", Authenticator.prototype, "accepts");
+note("stored", Queue.prototype, "advance");
+note("submitted", RemoteExecutor.prototype, "submit");
+note("taken", LocalExecutor.prototype, "submit");
+note("submitted", LocalExecutor.prototype, "submit");
+note("prompted", CliProcess.prototype, "send");
+note("delta", AnswerText.prototype, "append");
+note("words", ReplyStream.prototype, "write");
+note("called", globalThis, "fetch");
+
+process.on("exit", () => writeFileSync(`${process.env.PROMPTTY_PROBE}/${process.pid}.json`, JSON.stringify(passes)));
