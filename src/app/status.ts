@@ -1,10 +1,10 @@
-import { blocksClaude } from "../bridge/matters/board.ts";
 import type { Parts } from "../bridge/parts.ts";
 import { addressOf } from "../core/address.ts";
 import { messageOf } from "../core/errors.ts";
 import type { ExecutorStatus } from "../core/executor.ts";
-import { DAY } from "../core/format.ts";
+import { blocksClaude } from "../core/matter.ts";
 import type { PlatformHealth } from "../core/platform.ts";
+import { DAY } from "../core/time.ts";
 
 /** How things stand. It holds no message text, as /health and /metrics take no token. */
 export interface Health {

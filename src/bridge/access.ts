@@ -1,7 +1,8 @@
 import type { Address } from "../core/address.ts";
-import { code, localDay } from "../core/format.ts";
+import { code } from "../core/format.ts";
 import type { Person } from "../core/inbound.ts";
 import type { Settings } from "../core/settings.ts";
+import { localDay } from "../core/time.ts";
 import type { Parts } from "./parts.ts";
 
 /** Strangers must not be able to fill the disk. */

@@ -1,8 +1,9 @@
 import { threadKey } from "../core/address.ts";
-import { HOUR, oneLine } from "../core/format.ts";
+import { oneLine } from "../core/format.ts";
 import { type Ask, type Click, type Inbound, type Message, type Referral, STOP_ACTION } from "../core/inbound.ts";
 import type { Job } from "../core/job.ts";
 import { LIMITS } from "../core/limits.ts";
+import { HOUR } from "../core/time.ts";
 import { notice } from "../core/view.ts";
 import { admit, excessOf } from "./admission.ts";
 import { type ParsedCommand, parseCommand, parseFarewell } from "./commands/parse.ts";

@@ -1,8 +1,8 @@
 import { code } from "../core/format.ts";
+import { blocksClaude } from "../core/matter.ts";
 import type { TurnRow } from "../db/turns.ts";
 import type { PendingCommand } from "./commands/commands.ts";
 import { STALE_AFTER_MS } from "./intake.ts";
-import { blocksClaude } from "./matters/board.ts";
 import type { Opening } from "./openings.ts";
 import type { Parts } from "./parts.ts";
 import type { Stages } from "./stages.ts";

@@ -1,4 +1,4 @@
-import { addressOf, shortId, threadKey } from "../core/address.ts";
+import { addressOf, threadKey } from "../core/address.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Session } from "../core/executor.ts";
 import { oneLine } from "../core/format.ts";
@@ -6,36 +6,10 @@ import type { Job } from "../core/job.ts";
 import { isLooser, type PermissionMode, type Settings } from "../core/settings.ts";
 import { notice } from "../core/view.ts";
 import type { SessionRow, SessionState } from "../db/sessions.ts";
-import { isRunning } from "../system/processes.ts";
 import type { Parts } from "./parts.ts";
+import { defaultBranch, isAttached, launchOf, resumableSession, sessionOf } from "./session-state.ts";
 
 const TITLE_CHARS = 80;
-
-export function defaultBranch(thread: string): string {
-  return `promptty/${shortId(thread)}`;
-}
-
-/** Whether a terminal has the session now. */
-export function isAttached({ attachedPid }: SessionRow): boolean {
-  return attachedPid !== null && isRunning(attachedPid);
-}
-
-/** The conversation that a terminal can take up. Until its first turn, a shared thread only names one to copy. */
-export function resumableSession({ claudeSession, expiredSession, fork }: SessionState): string | undefined {
-  return fork ? undefined : (claudeSession ?? expiredSession);
-}
-
-/** The session as its last turn ran it: enough for everything but a new turn. */
-export function sessionOf({ thread, launch, claudeSession, fork, branch, host }: SessionRow): Session {
-  return { thread, settings: { ...launch, mcpServers: {} }, resume: claudeSession, fork, branch, host };
-}
-
-/** The channel's settings under the thread's own choices. */
-export function launchOf(settings: Settings, { model, mode }: Partial<SessionState> = {}): SessionState["launch"] {
-  const { workingDirectory, command, allowedTools, disallowedTools, spare, worker, permissionMode } = settings;
-  const overridden = { model: model ?? settings.model, permissionMode: mode ?? permissionMode };
-  return { workingDirectory, command, allowedTools, disallowedTools, spare, worker, ...overridden };
-}
 
 /** The life of a thread's session: joining, the settings it runs with, and its end. */
 export class Sessions {

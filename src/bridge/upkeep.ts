@@ -1,9 +1,9 @@
-import { HOUR, MINUTE } from "../core/format.ts";
+import { HOUR, MINUTE } from "../core/time.ts";
 import { notice } from "../core/view.ts";
 import type { ScheduleRow } from "../db/schedules.ts";
 import { startDue } from "../schedules/due.ts";
 import type { Parts } from "./parts.ts";
-import { isAttached } from "./sessions.ts";
+import { isAttached } from "./session-state.ts";
 import type { Stages } from "./stages.ts";
 
 const TICK_MS = 500;

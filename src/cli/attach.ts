@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Subprocess } from "bun";
-import { isAttached, resumableSession, sessionOf } from "../bridge/sessions.ts";
+import { isAttached, resumableSession, sessionOf } from "../bridge/session-state.ts";
 import { callBridge, NotRunning } from "../callbacks/client.ts";
 import { childEnvironment } from "../config/child-env.ts";
 import { locate } from "../config/locations.ts";

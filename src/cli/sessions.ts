@@ -1,4 +1,4 @@
-import { isAttached } from "../bridge/sessions.ts";
+import { isAttached } from "../bridge/session-state.ts";
 import { locate } from "../config/locations.ts";
 import { addressOf, channelIdOf } from "../core/address.ts";
 import type { SessionRow } from "../db/sessions.ts";

@@ -1,5 +1,6 @@
 import { locate } from "../config/locations.ts";
-import { dollars, localDay, plural } from "../core/format.ts";
+import { dollars, plural } from "../core/format.ts";
+import { localDay } from "../core/time.ts";
 import type { SpendRow } from "../db/spend.ts";
 import { parseCount } from "./support/option-values.ts";
 import { type Column, printJson, table } from "./support/output.ts";

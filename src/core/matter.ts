@@ -24,3 +24,8 @@ export interface Schedule {
   pattern: string;
   timezone: string;
 }
+
+/** Whether a Claude process waits for the decision. */
+export function blocksClaude({ kind }: Matter): boolean {
+  return kind === "approval" || kind === "plan" || kind === "questions" || kind === "send";
+}

@@ -1,6 +1,6 @@
-import { DAY } from "../core/format.ts";
 import type { Person } from "../core/inbound.ts";
 import type { LaunchSettings, PermissionMode } from "../core/settings.ts";
+import { DAY } from "../core/time.ts";
 import type { Sql } from "./sql.ts";
 
 /** What is known of a thread that promptty has joined. */

@@ -1,5 +1,5 @@
-import { localDay } from "../core/format.ts";
 import type { Person } from "../core/inbound.ts";
+import { localDay } from "../core/time.ts";
 import type { Sql } from "./sql.ts";
 
 export interface SpendRow {

@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { mkdirSync } from "node:fs";
 import { databasePath } from "../config/locations.ts";
-import { DAY } from "../core/format.ts";
+import { DAY } from "../core/time.ts";
 import { AuditRepository } from "./audit.ts";
 import { openDatabase, syncToDisk } from "./connection.ts";
 import { explainStorageFailure } from "./failures.ts";

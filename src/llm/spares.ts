@@ -1,10 +1,11 @@
 import type { Session } from "../core/executor.ts";
+import { MINUTE } from "../core/time.ts";
 import { launchKey } from "./arguments.ts";
 import { fingerprint } from "./freshness.ts";
 import type { Launched, Launcher } from "./launcher.ts";
 
 /** A channel counts as recently used for this long. */
-const LIFETIME_MS = 30 * 60_000;
+const LIFETIME_MS = 30 * MINUTE;
 const MAX_SPARES = 4;
 
 interface Spare {

@@ -7,7 +7,7 @@ import { parseTime } from "../../src/cli/support/option-values.ts";
 import { table } from "../../src/cli/support/output.ts";
 import { databasePath } from "../../src/config/locations.ts";
 import { shortId } from "../../src/core/address.ts";
-import { DAY, HOUR, localDay } from "../../src/core/format.ts";
+import { DAY, HOUR, localDay } from "../../src/core/time.ts";
 import type { AuditRecord } from "../../src/db/audit.ts";
 import { Store } from "../../src/db/store.ts";
 import { until } from "../support/wait.ts";

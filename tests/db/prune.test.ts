@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { afterEach, expect, setSystemTime, test } from "bun:test";
 import { databasePath } from "../../src/config/locations.ts";
 import { threadKey } from "../../src/core/address.ts";
-import { DAY } from "../../src/core/format.ts";
+import { DAY } from "../../src/core/time.ts";
 import { notice } from "../../src/core/view.ts";
 import { Store } from "../../src/db/store.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { threadKey } from "../../src/core/address.ts";
-import { HOUR, MINUTE } from "../../src/core/format.ts";
+import { HOUR, MINUTE } from "../../src/core/time.ts";
 import { notice, type Reply } from "../../src/core/view.ts";
 import { ReplyStream } from "../../src/delivery/reply-stream.ts";
 import { AT, delivery, down, lost, type Mishap, refused, throttled } from "./harness.ts";

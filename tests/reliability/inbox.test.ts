@@ -1,7 +1,7 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { databasePath } from "../../src/config/locations.ts";
-import { HOUR } from "../../src/core/format.ts";
+import { HOUR } from "../../src/core/time.ts";
 import { Store } from "../../src/db/store.ts";
 import { slackOffice, teamsOffice } from "../support/office.ts";
 import { until } from "../support/wait.ts";

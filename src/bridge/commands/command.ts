@@ -4,7 +4,7 @@ import type { Settings } from "../../core/settings.ts";
 import type { View } from "../../core/view.ts";
 import type { SessionRow } from "../../db/sessions.ts";
 import type { Parts } from "../parts.ts";
-import { isAttached } from "../sessions.ts";
+import { isAttached } from "../session-state.ts";
 import type { TurnStages } from "../stages.ts";
 
 export interface Invocation extends Parts, TurnStages {

@@ -4,7 +4,7 @@ import { ChatError, UserError } from "../../core/errors.ts";
 import { changeLine, code, plural, shellWord } from "../../core/format.ts";
 import { type Card, notice } from "../../core/view.ts";
 import { retryBriefly } from "../../delivery/retry.ts";
-import { defaultBranch, resumableSession, sessionOf } from "../sessions.ts";
+import { defaultBranch, resumableSession, sessionOf } from "../session-state.ts";
 import { betweenTurns, type Command } from "./command.ts";
 
 /** Where no file can be sent, a diff may take this many messages. */

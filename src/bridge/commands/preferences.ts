@@ -3,7 +3,7 @@
 import { UserError } from "../../core/errors.ts";
 import { code } from "../../core/format.ts";
 import { notice } from "../../core/view.ts";
-import { launchOf } from "../sessions.ts";
+import { launchOf } from "../session-state.ts";
 import type { Command } from "./command.ts";
 
 const CHAT_MODES = ["plan", "default", "acceptEdits"] as const;

@@ -1,10 +1,11 @@
 /** Commands that say how things stand. */
 import { shortId } from "../../core/address.ts";
 import { UserError } from "../../core/errors.ts";
-import { code, dollars, duration, moment } from "../../core/format.ts";
+import { code, dollars } from "../../core/format.ts";
+import { duration, moment } from "../../core/time.ts";
 import { notice } from "../../core/view.ts";
 import { Memory } from "../memory.ts";
-import { isAttached, launchOf } from "../sessions.ts";
+import { isAttached, launchOf } from "../session-state.ts";
 import type { Command, Invocation } from "./command.ts";
 
 function activityOf({ runner, store, session }: Invocation): string {

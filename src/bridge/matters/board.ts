@@ -1,6 +1,6 @@
 import { addressOf, type ThreadAddress, threadKey } from "../../core/address.ts";
-import { DAY } from "../../core/format.ts";
-import type { Matter } from "../../core/matter.ts";
+import { blocksClaude, type Matter } from "../../core/matter.ts";
+import { DAY } from "../../core/time.ts";
 import { notice, type Tone } from "../../core/view.ts";
 import type { MatterRow } from "../../db/matters.ts";
 import type { Parts } from "../parts.ts";
@@ -8,11 +8,6 @@ import { cardOf } from "./cards.ts";
 
 /** How long a matter stays open when no process is waiting for it. */
 const OFFER_LIFETIME_MS = 7 * DAY;
-
-/** Whether a Claude process waits for the decision. */
-export function blocksClaude({ kind }: Matter): boolean {
-  return kind === "approval" || kind === "plan" || kind === "questions" || kind === "send";
-}
 
 /** Keeps each open matter and its card in step. */
 export class Board {

@@ -1,19 +1,15 @@
 /** How each kind of matter looks. */
-import { channelIdOf } from "../../core/address.ts";
-import type { Approval, Question } from "../../core/events.ts";
-import { code, moment, oneLine } from "../../core/format.ts";
-import type { Matter, Schedule } from "../../core/matter.ts";
-import type { Button, Card, CardPart } from "../../core/view.ts";
-import { nextRuns } from "../../schedules/timing.ts";
 
-export interface Choice extends Omit<Button, "action"> {
-  id: string;
-}
+import type { Approval, Question } from "../../core/events.ts";
+import { oneLine } from "../../core/format.ts";
+import type { Matter, Schedule } from "../../core/matter.ts";
+import { moment } from "../../core/time.ts";
+import type { Card, CardPart } from "../../core/view.ts";
+import { nextRuns } from "../../schedules/timing.ts";
+import { choicesOf, needsForm, shownQuestions } from "./choices.ts";
 
 type Body = Pick<Card, "title" | "parts"> & Partial<Pick<Card, "fields">>;
 
-const ALLOW: Choice = { id: "allow", label: "Allow", style: "primary" };
-const DENY: Choice = { id: "deny", label: "Deny", style: "danger" };
 /** Characters that show as nothing, or reorder what is around them. */
 const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}]|(?![\n\t]|\r\n)\p{Cc}/gu;
 
@@ -41,15 +37,6 @@ function approvalBody({ tool, input, diff, grant }: Approval): Body {
     ...(Object.keys(options).length > 0 ? [json(options)] : []),
   ];
   return { title: "Run this command?", parts: [...parts, ...scope] };
-}
-
-/** The questions that the card shows now. Without buttons they come one at a time. */
-export function shownQuestions(matter: Extract<Matter, { kind: "questions" }>, buttons: boolean): Question[] {
-  return matter.questions.slice(matter.answers.length, buttons ? undefined : matter.answers.length + 1);
-}
-
-function needsForm(questions: Question[], buttons: boolean): boolean {
-  return buttons && (questions.length > 1 || questions.some(({ multiple }) => multiple));
 }
 
 function questionsBody(questions: Question[], buttons: boolean): Body {
@@ -111,71 +98,10 @@ function bodyOf(matter: Matter, buttons: boolean): Body {
   }
 }
 
-export function choicesOf(matter: Matter, buttons: boolean): Choice[] {
-  switch (matter.kind) {
-    case "approval":
-      return matter.grant ? [ALLOW, { id: "always", label: "Allow for this thread" }, DENY] : [ALLOW, DENY];
-    case "plan":
-      return [
-        { ...ALLOW, label: "Approve" },
-        { id: "edits", label: "Approve and accept edits" },
-        { id: "deny", label: "Revise" },
-      ];
-    case "questions": {
-      const questions = shownQuestions(matter, buttons);
-      if (needsForm(questions, buttons))
-        return [{ id: `form${matter.answers.length}`, label: "Send", style: "primary" }];
-      return (questions[0]?.options ?? []).map(({ label }, index) => ({
-        id: `${matter.answers.length}.${index}`,
-        label,
-      }));
-    }
-    case "send":
-      return [ALLOW, DENY];
-    case "schedule":
-      return [
-        { ...ALLOW, label: "Confirm" },
-        { id: "deny", label: "Cancel" },
-      ];
-    case "worktree":
-      return [{ ...ALLOW, label: "Use a worktree" }];
-    case "stale":
-    case "interrupted":
-      return [
-        { ...ALLOW, label: matter.kind === "stale" ? "Run it" : "Continue" },
-        { id: "deny", label: "Dismiss" },
-      ];
-  }
-}
-
 export function cardOf(id: string, matter: Matter, hasButtons: boolean): Card {
   const buttons = choicesOf(matter, hasButtons).map(({ id: choice, ...look }) => ({
     ...look,
     action: `${id}/${choice}`,
   }));
   return { kind: "card", fields: [], ...bodyOf(matter, hasButtons), buttons };
-}
-
-/** Names the matter in the line that its card shrinks to. */
-export function subjectOf(matter: Matter): string {
-  switch (matter.kind) {
-    case "approval": {
-      const { command, file_path, url } = matter.input;
-      return code(String(command ?? [matter.tool, file_path ?? url ?? ""].join(" ")));
-    }
-    case "plan":
-      return "the plan";
-    case "questions":
-      return matter.questions.map(({ question }) => oneLine(question, 120)).join(" ");
-    case "send":
-      return `a message to ${channelIdOf(matter.channel)}`;
-    case "schedule":
-      return `${code(matter.schedule.prompt)} (${code(matter.schedule.pattern)}, ${matter.schedule.timezone})`;
-    case "worktree":
-      return "a worktree for this thread";
-    case "stale":
-      return code(matter.job.text || "a message");
-    case "interrupted":
-      return "the interrupted turn";
-  }
 }

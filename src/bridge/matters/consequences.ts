@@ -6,18 +6,18 @@ import { code, oneLine } from "../../core/format.ts";
 import type { Person } from "../../core/inbound.ts";
 import type { Job } from "../../core/job.ts";
 import type { Matter, Schedule } from "../../core/matter.ts";
+import { blocksClaude } from "../../core/matter.ts";
 import { notice } from "../../core/view.ts";
 import type { MatterRow } from "../../db/matters.ts";
 import { nextRuns } from "../../schedules/timing.ts";
 import { signature } from "../auditor.ts";
 import type { Parts } from "../parts.ts";
-import { defaultBranch, sessionOf } from "../sessions.ts";
+import { defaultBranch, sessionOf } from "../session-state.ts";
 import type { TurnStages } from "../stages.ts";
 import { sendMessage } from "../tools/send-message.ts";
 import { continuation } from "../turns/wording.ts";
-import { blocksClaude } from "./board.ts";
-import { subjectOf } from "./cards.ts";
 import type { Ruling } from "./ruling.ts";
+import { subjectOf } from "./subject.ts";
 
 type MatterOf<Kind extends Matter["kind"]> = Extract<Matter, { kind: Kind }>;
 

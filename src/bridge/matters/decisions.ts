@@ -8,9 +8,9 @@ import type { TurnRow } from "../../db/turns.ts";
 import type { Access, Visit } from "../access.ts";
 import type { Parts } from "../parts.ts";
 import type { Board } from "./board.ts";
-import { subjectOf } from "./cards.ts";
 import type { Consequences } from "./consequences.ts";
 import { type Ruling, rulingOfClick, rulingOfReply } from "./ruling.ts";
+import { subjectOf } from "./subject.ts";
 
 const NOT_AN_APPROVER = "Only this channel's approvers can decide that. The host lists them under `approvers`.";
 

@@ -1,8 +1,8 @@
 /** What a click or a typed reply says about a matter. */
 import type { Question } from "../../core/events.ts";
 import type { Matter } from "../../core/matter.ts";
-import { blocksClaude } from "./board.ts";
-import { choicesOf, shownQuestions } from "./cards.ts";
+import { blocksClaude } from "../../core/matter.ts";
+import { choicesOf, shownQuestions } from "./choices.ts";
 
 export type Ruling =
   | { choice: string; feedback?: string }

@@ -10,7 +10,8 @@ import { timingOf } from "../../schedules/timing.ts";
 import type { Board } from "../matters/board.ts";
 import { Memory } from "../memory.ts";
 import type { Parts } from "../parts.ts";
-import { type Sessions, sessionOf } from "../sessions.ts";
+import { sessionOf } from "../session-state.ts";
+import type { Sessions } from "../sessions.ts";
 import { reachableChannels, resolveChannel, sendMessage } from "./send-message.ts";
 
 function done(text: string): ToolResult {

@@ -1,6 +1,7 @@
 /** What people are told when a turn waits or ends. */
 import type { Ended, FailureCause, Obstacle, Outcome } from "../../core/events.ts";
-import { changeLine, dollars, duration, moment, oneLine } from "../../core/format.ts";
+import { changeLine, dollars, oneLine } from "../../core/format.ts";
+import { duration, moment } from "../../core/time.ts";
 
 const DETAIL_CHARS = 500;
 

@@ -1,5 +1,5 @@
 import { UserError } from "../../core/errors.ts";
-import { DAY, HOUR, localDay, MINUTE } from "../../core/format.ts";
+import { DAY, HOUR, localDay, MINUTE } from "../../core/time.ts";
 
 const UNITS: Record<string, number> = { s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
 const AGO = /^(\d+(?:\.\d+)?) ?([smhdw])$/;

@@ -1,5 +1,5 @@
 /** What the host's commands print may come from chat, so nothing in it can act on the terminal. */
-import { localDay } from "../../core/format.ts";
+import { localDay } from "../../core/time.ts";
 import { visible } from "../../formatters/visible.ts";
 
 const GAP = "  ";

@@ -1,11 +1,12 @@
 import type { KeyValueStore } from "../../core/platform.ts";
+import { DAY } from "../../core/time.ts";
 import { Recent } from "../recent.ts";
 import { timeOf } from "./wire.ts";
 
 /** Slack may show a message a little after a later one, so the cursor trails what has been seen. */
 const TRAIL_MS = 60_000;
 /** The bridge forgets message ids after 30 days, and would take an older repeat for news. */
-const LONGEST_REPLAY_MS = 29 * 86_400_000;
+const LONGEST_REPLAY_MS = 29 * DAY;
 const SAVE_DELAY_MS = 100;
 
 interface Saved {

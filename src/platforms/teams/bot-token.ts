@@ -1,7 +1,8 @@
 import { ChatError, messageOf } from "../../core/errors.ts";
+import { MINUTE } from "../../core/time.ts";
 import { type Grant, signIn, type TeamsCredentials } from "./credentials.ts";
 
-const RENEW_AHEAD_MS = 10 * 60_000;
+const RENEW_AHEAD_MS = 10 * MINUTE;
 const USABLE_UNTIL_MS = 30_000;
 const RETRY_MS = 5000;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Address, channelIdOf } from "../../core/address.ts";
 import { ChatError, failedWith, messageOf } from "../../core/errors.ts";
-import { HOUR } from "../../core/format.ts";
+import { HOUR } from "../../core/time.ts";
 import type { TeamsMessage } from "../../formatters/teams-message.ts";
 import type { Urgency } from "../rate-budget.ts";
 import { Recent } from "../recent.ts";

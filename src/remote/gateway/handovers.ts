@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import type { ExecutorEvent } from "../../core/events.ts";
-import { DAY } from "../../core/format.ts";
+import { DAY } from "../../core/time.ts";
 import { Sql } from "../../db/sql.ts";
 
 const KEPT_MS = 90 * DAY;

@@ -12,7 +12,7 @@ import {
 import { type ObjectStore, Objm } from "@nats-io/obj";
 import { headers, type NatsConnection, nanos } from "@nats-io/transport-node";
 import { parseJson } from "../../core/data.ts";
-import { DAY } from "../../core/format.ts";
+import { DAY } from "../../core/time.ts";
 import type { Loop } from "./connection.ts";
 import { mailboxSubject, storeName } from "./names.ts";
 

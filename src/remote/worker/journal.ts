@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { hostname } from "node:os";
-import { DAY } from "../../core/format.ts";
+import { DAY } from "../../core/time.ts";
 import { syncToDisk } from "../../db/connection.ts";
 import { Sql } from "../../db/sql.ts";
 
