@@ -7,8 +7,6 @@ import { scratch } from "../tests/support/scratch.ts";
 const STREAMING = ["-p", "--verbose", "--output-format=stream-json", "--include-partial-messages"];
 const LIVE = ["--input-format=stream-json", "--permission-mode=default", "--permission-prompt-tool=stdio"];
 
-export type BareCli = ReturnType<ReturnType<typeof bareMachine>["live"]>;
-
 export function bareMachine(model: Model, place?: { home: string; work: string }) {
   const disk = scratch();
   const options = {

@@ -6,7 +6,7 @@ export function percentile(samples: number[], share: number) {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;
 }
 
-export const round = (value: number) => (Math.abs(value) < 100 ? value.toFixed(1) : value.toFixed(0));
+const round = (value: number) => (Math.abs(value) < 100 ? value.toFixed(1) : value.toFixed(0));
 
 export function printTable(title: string, head: string[], rows: (string | number)[][]) {
   const line = (cells: (string | number)[]) =>

@@ -9,7 +9,7 @@ const LIVE_THREADS = 12;
 /** Bun gives memory back after some idle seconds. */
 const SETTLE_MS = 15_000;
 
-export function megabytesOf(pid: number, kind: "Pss" | "Rss" = "Pss") {
+function megabytesOf(pid: number, kind: "Pss" | "Rss" = "Pss") {
   return (
     Number(new RegExp(`^${kind}: +(\\d+)`, "m").exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))![1]) / 1024
   );

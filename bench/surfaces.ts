@@ -38,22 +38,30 @@ async function timeOne(model: Model, watch: ReturnType<typeof lookout>, say: (te
   return (await seen) - from;
 }
 
+function firstWordsIn(
+  office: { open(text: string): Promise<{ say(text: string): Promise<unknown> }> },
+  model: Model,
+  watch: ReturnType<typeof lookout>,
+) {
+  let thread: Awaited<ReturnType<typeof office.open>> | undefined;
+  return (inNewThread: boolean) =>
+    timeOne(model, watch, async (text) => {
+      if (thread && !inNewThread) await thread.say(text);
+      else thread = await office.open(text);
+    });
+}
+
 export async function slackSurface(setup: Setup & { model: Model }, name = "Slack") {
   const watch = lookout();
   const office = await slackOffice({
     ...setup,
     slack: { direct: true, onCall: ({ args, at }) => watch.saw(args, at) },
   });
-  let thread: Awaited<ReturnType<typeof office.open>> | undefined;
-  const say = async (text: string, inNewThread: boolean) => {
-    if (thread && !inNewThread) await thread.say(text);
-    else thread = await office.open(text);
-  };
   return {
     ...office,
     name,
     watch,
-    firstWords: (inNewThread: boolean) => timeOne(setup.model, watch, (text) => say(text, inNewThread)),
+    firstWords: firstWordsIn(office, setup.model, watch),
   };
 }
 
@@ -72,14 +80,9 @@ export async function teamsSurface(setup: Setup & { model: Model }): Promise<Sur
   const watch = lookout();
   const office = await teamsOffice(setup);
   office.teams.network.onCall = (call) => watch.saw(call, call.at);
-  let thread: Awaited<ReturnType<typeof office.open>> | undefined;
-  const say = async (text: string, inNewThread: boolean) => {
-    if (thread && !inNewThread) await thread.say(text);
-    else thread = await office.open(text);
-  };
   return {
     name: "Teams",
-    firstWords: (inNewThread) => timeOne(setup.model, watch, (text) => say(text, inNewThread)),
+    firstWords: firstWordsIn(office, setup.model, watch),
     [Symbol.asyncDispose]: office[Symbol.asyncDispose],
   };
 }

@@ -13,8 +13,6 @@ const STATUS: Record<string, string> = {
   "✗": "failed",
 };
 
-export type Seen = ReturnType<typeof seen>;
-
 /** What a person sees of a message at this moment. */
 export function seen(message: Stored, space: Workspace) {
   const blocks: Json[] = message.blocks ?? [];

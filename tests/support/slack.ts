@@ -8,8 +8,7 @@ import { socketMode, startRelay } from "./slack-network.ts";
 import { people } from "./slack-people.ts";
 import { BOT_USER, type Json, TEAM, TOKENS, Workspace } from "./slack-workspace.ts";
 
-export type { Seen } from "./slack-screen.ts";
-export { BOT_USER, TEAM, TOKENS };
+export { TOKENS };
 export type Slack = Awaited<ReturnType<typeof startSlack>>;
 
 /** Fails one call. The kinds that end in "-after" apply the call first, then lose the answer. */

@@ -20,7 +20,7 @@ import { APP, channelToken, startLogin } from "./teams-login.ts";
 import { actionsOf, inputsOf, type Seen, seen, textOf } from "./teams-screen.ts";
 
 export { TEAMS_USERS, type TeamsUser, type Where } from "./teams-activities.ts";
-export type { Call, Fault } from "./teams-connector.ts";
+export type { Fault } from "./teams-connector.ts";
 export { type Seen, textOf } from "./teams-screen.ts";
 
 export type TeamsStandIn = Awaited<ReturnType<typeof startTeams>>;
