@@ -4,38 +4,51 @@ import { until } from "../tests/support/wait.ts";
 import { bareMachine } from "./bare.ts";
 import { type Contender, median, printTable, race, timed } from "./report.ts";
 import { channels, cpuMsOf } from "./resources.ts";
-import { answerWith, slackSurface } from "./surfaces.ts";
+import { answerWith, type Surface, slackSurface, teamsSurface, terminalSurface, workerSurface } from "./surfaces.ts";
 
 export async function longAnswer() {
   using model = startModel({ record: false });
   await using bare = bareMachine(model);
-  const rows = [];
-  for (const kilobytes of [250, 500, 1000]) {
-    await using slack = await slackSurface({ model });
-    const prompt = model.script({
-      text: "Some words of a long answer, line after line of it\n".repeat(kilobytes * 20),
-      chunk: 10,
-    });
+  const sizes = [250, 500, 1000];
+  const promptOf = (kilobytes: number) =>
+    model.script({ text: "Some words of a long answer, line after line of it\n".repeat(kilobytes * 20), chunk: 10 });
+  const bareRow = ["Bare CLI"];
+  for (const kilobytes of sizes) {
     const cli = bare.live();
     await cli.ready;
-    const bareMs = await timed(() => cli.ask(prompt));
-    const thread = await slack.open("hello");
-    await thread.answer();
-    const store = new Store(slack.dataDir);
-    const cpuBefore = cpuMsOf(slack.pid());
-    const ms = await timed(async () => {
-      await thread.say(prompt);
-      await until(() => store.turns.unfinished().length === 1);
-      await until(() => store.turns.unfinished().length === 0, 120_000);
-    });
-    rows.push([`${kilobytes} KB`, bareMs, ms, cpuMsOf(slack.pid()) - cpuBefore]);
-    store.close();
+    bareRow.push((await timed(() => cli.ask(promptOf(kilobytes)))).toFixed(0));
+  }
+  const rows = [bareRow];
+  for (const open of [slackSurface, teamsSurface, terminalSurface, workerSurface]) {
+    const row: string[] = [];
+    for (const kilobytes of sizes) {
+      await using surface = await open({ model });
+      row[0] = surface.name;
+      row.push(await storeAnswer(surface, promptOf(kilobytes)));
+    }
+    rows.push(row);
   }
   printTable(
-    "An answer in 10-byte deltas, until it is stored for delivery",
-    ["", "Bare CLI ms", "promptty ms", "The bridge's CPU ms"],
+    "An answer in 10-byte deltas: ms until it is stored for delivery, and promptty's CPU ms",
+    ["", ...sizes.map((kilobytes) => `${kilobytes} KB`)],
     rows,
   );
+}
+
+async function storeAnswer(surface: Surface, prompt: string) {
+  await surface.firstWords(false);
+  const store = new Store(surface.dataDir);
+  const running = (count: number) => until(() => store.turns.unfinished().length === count, 120_000);
+  const cpuMs = () => surface.pids().reduce((sum, pid) => sum + cpuMsOf(pid), 0);
+  await running(0);
+  const cpuBefore = cpuMs();
+  const ms = await timed(async () => {
+    await surface.say(prompt);
+    await running(1);
+    await running(0);
+  });
+  store.close();
+  return `${ms.toFixed(0)}, ${cpuMs() - cpuBefore}`;
 }
 
 export async function longThread() {

@@ -1,4 +1,5 @@
 // promptty behind each of its interfaces, timed from a person's message to the words showing.
+import { terminalDataDir } from "../src/config/locations.ts";
 import type { Model } from "../tests/support/model.ts";
 import { startNats, startWorker } from "../tests/support/nats.ts";
 import { slackOffice, teamsOffice } from "../tests/support/office.ts";
@@ -7,6 +8,11 @@ import { until } from "../tests/support/wait.ts";
 
 export interface Surface extends AsyncDisposable {
   name: string;
+  dataDir: string;
+  /** promptty's own processes. */
+  pids(): number[];
+  /** In the latest thread. */
+  say(text: string): Promise<void>;
   /** Milliseconds to the first words, in a new thread or in the latest one. */
   firstWords(inNewThread: boolean): Promise<number>;
 }
@@ -38,17 +44,17 @@ async function timeOne(model: Model, watch: ReturnType<typeof lookout>, say: (te
   return (await seen) - from;
 }
 
-function firstWordsIn(
+function peopleIn(
   office: { open(text: string): Promise<{ say(text: string): Promise<unknown> }> },
   model: Model,
   watch: ReturnType<typeof lookout>,
 ) {
   let thread: Awaited<ReturnType<typeof office.open>> | undefined;
-  return (inNewThread: boolean) =>
-    timeOne(model, watch, async (text) => {
-      if (thread && !inNewThread) await thread.say(text);
-      else thread = await office.open(text);
-    });
+  const say = async (text: string, inNewThread = false) => {
+    if (thread && !inNewThread) await thread.say(text);
+    else thread = await office.open(text);
+  };
+  return { say, firstWords: (inNewThread: boolean) => timeOne(model, watch, (text) => say(text, inNewThread)) };
 }
 
 export async function slackSurface(setup: Setup & { model: Model }, name = "Slack") {
@@ -61,19 +67,22 @@ export async function slackSurface(setup: Setup & { model: Model }, name = "Slac
     ...office,
     name,
     watch,
-    firstWords: firstWordsIn(office, setup.model, watch),
+    pids: () => [office.pid()],
+    ...peopleIn(office, setup.model, watch),
   };
 }
 
 export async function workerSurface(setup: Setup & { model: Model }): Promise<Surface> {
   const stack = new AsyncDisposableStack();
   const nats = stack.use(await startNats(["laptop"]));
-  stack.use(await startWorker(nats, "laptop", { model: setup.model, env: setup.env, preload: setup.preload }));
+  const worker = stack.use(
+    await startWorker(nats, "laptop", { model: setup.model, env: setup.env, preload: setup.preload }),
+  );
   const channels = { "slack:T1/C1": { worker: "laptop" } };
-  const { name, firstWords } = stack.use(
+  const gateway = stack.use(
     await slackSurface({ ...setup, env: { ...setup.env, ...nats.gatewayEnv }, channels }, "Slack, on a worker"),
   );
-  return { name, firstWords, [Symbol.asyncDispose]: () => stack.disposeAsync() };
+  return { ...gateway, pids: () => [gateway.pid(), worker.pid()], [Symbol.asyncDispose]: () => stack.disposeAsync() };
 }
 
 export async function teamsSurface(setup: Setup & { model: Model }): Promise<Surface> {
@@ -82,7 +91,9 @@ export async function teamsSurface(setup: Setup & { model: Model }): Promise<Sur
   office.teams.network.onCall = (call) => watch.saw(call, call.at);
   return {
     name: "Teams",
-    firstWords: firstWordsIn(office, setup.model, watch),
+    dataDir: office.dataDir,
+    pids: () => [office.pid()],
+    ...peopleIn(office, setup.model, watch),
     [Symbol.asyncDispose]: office[Symbol.asyncDispose],
   };
 }
@@ -104,6 +115,9 @@ export function terminalSurface(setup: Setup & { model: Model }): Surface {
   };
   return {
     name: "Terminal",
+    dataDir: terminalDataDir(promptty.dataDir),
+    pids: () => [child.pid],
+    say: type,
     async firstWords(inNewThread) {
       if (inNewThread) {
         printed = "";

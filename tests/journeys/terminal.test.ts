@@ -88,3 +88,10 @@ test("a directory's memory and schedules stay out of a chat in another", async (
   await until(() => promptty.model.lastPrompt().includes("the work job"));
   expect(promptty.model.lastContext()).toContain("Fridays");
 });
+
+test("an answer of several pages is printed whole", async () => {
+  await using promptty = install();
+  const text = Array.from({ length: 12_000 }, (_, line) => `Line ${line} of the answer.\n`).join("");
+  const { stdout } = await promptty.run(["chat"], { input: promptty.script({ text, chunk: 997 }) });
+  expect(stdout.includes(text)).toBe(true);
+});

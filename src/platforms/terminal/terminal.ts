@@ -32,7 +32,8 @@ export interface TerminalOptions {
 }
 
 const TRAITS: Traits = {
-  replyChars: 10_000_000,
+  // A screen has no limit, but each draft is handled whole, so a huge answer goes in pages here too.
+  replyChars: 100_000,
   cardChars: 10_000_000,
   editIntervalMs: 30,
   marks: true,
