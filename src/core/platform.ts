@@ -52,6 +52,8 @@ export interface Traits {
   buttons: boolean;
   /** Whether a live Reply carries its Stop button or needs a Card for it. */
   stopButton: "inline" | "card" | "none";
+  /** What is shown can only be added to, so a new message waits for the words before it. */
+  appendOnly?: boolean;
   /** Its threads end with the process, so nothing is left for the next run to do in them. */
   fleeting?: boolean;
   /** Only the host can write here, so nobody needs listing in `allowedUsers`. */

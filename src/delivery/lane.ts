@@ -88,7 +88,7 @@ export class Lane {
       const at = Math.max(draft?.dueAt ?? 0, this.retries.get(entry.key)?.at ?? 0);
       if (at <= now) return { entry, at };
       if (at < (soonest?.at ?? NEVER)) soonest = { entry, at };
-      if (isNew && !entry.draft) postIsWaiting = true;
+      if ((isNew && !entry.draft) || this.platform.traits.appendOnly) postIsWaiting = true;
     }
     return soonest;
   }

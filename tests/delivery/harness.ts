@@ -2,7 +2,7 @@
 import { jest } from "bun:test";
 import pino from "pino";
 import { ChatError } from "../../src/core/errors.ts";
-import type { ChatPlatform } from "../../src/core/platform.ts";
+import type { ChatPlatform, Traits } from "../../src/core/platform.ts";
 import type { Mark, View } from "../../src/core/view.ts";
 import { Store } from "../../src/db/store.ts";
 import { Marker } from "../../src/delivery/marker.ts";
@@ -27,7 +27,7 @@ export const down = { error: new ChatError("unknown", "No network") };
 export const refused = { error: new ChatError("refused", "Not allowed") };
 export const throttled = (ms: number) => ({ error: new ChatError("throttled", "Slow down", ms) });
 
-export function delivery(mishapOf: (call: Call) => Mishap = () => undefined) {
+export function delivery(mishapOf: (call: Call) => Mishap = () => undefined, traits: Partial<Traits> = {}) {
   const disk = scratch();
   const store = new Store(disk.path);
   const log = pino({ level: "silent" });
@@ -50,7 +50,7 @@ export function delivery(mishapOf: (call: Call) => Mishap = () => undefined) {
     }
     const service: Partial<ChatPlatform> = {
       name: "slack",
-      traits: { replyChars: 200, cardChars: 200, editIntervalMs: 1000, marks: true } as ChatPlatform["traits"],
+      traits: { replyChars: 200, cardChars: 200, editIntervalMs: 1000, marks: true, ...traits } as Traits,
       post: ({ thread }, view, key) =>
         call({ name: "post", view }, () => {
           messages.push({ id: String(++ids), thread, key, view });

@@ -147,3 +147,16 @@ test("after a crash a reply keeps its words, and loses its Stop button and its r
     { ...reply("So far"), steps: [{ id: "1", title: "Read", status: "pending" }] },
   ]);
 });
+
+test.each([
+  [false, ["Making ", "A card", "Making it."]],
+  [true, ["Making ", "Making it.", "A card"]],
+])("a new message overtakes paced words, unless the screen is append-only (%p)", async (appendOnly, order) => {
+  using world = delivery(undefined, { appendOnly });
+  world.outbox.draft(AT, "answer", live("Making "));
+  await world.pass(100);
+  world.outbox.draft(AT, "answer", live("Making it."));
+  world.outbox.show(AT, "card", reply("A card"));
+  await world.pass(2000);
+  expect(world.calls.map(({ view }) => (view as Reply).markdown)).toEqual(order);
+});

@@ -40,6 +40,7 @@ const TRAITS: Traits = {
   history: false,
   buttons: false,
   stopButton: "none",
+  appendOnly: true,
   fleeting: true,
   personal: true,
 };
