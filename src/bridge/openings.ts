@@ -3,7 +3,7 @@ import { messageOf, UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
 import { type Notice, notice } from "../core/view.ts";
 import type { SessionState } from "../db/sessions.ts";
-import { retryBriefly } from "../delivery/retry.ts";
+import { retryBriefly } from "../system/retry.ts";
 import type { Access, Visit } from "./access.ts";
 import type { Parts } from "./parts.ts";
 import type { Sessions } from "./sessions.ts";

@@ -5,10 +5,12 @@ import type { ChatPlatform } from "../core/platform.ts";
 import type { View } from "../core/view.ts";
 import { isStorageFailure } from "../db/failures.ts";
 import type { OutboxEntry, OutboxRepository } from "../db/outbox.ts";
-import { retryDelay } from "./retry.ts";
+import { retryDelay } from "../system/retry.ts";
 import { send } from "./send.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** A draft is handled whole, so a huge one rests longer. That keeps an answer's cost linear where there are no pages. */
+const CHARS_PER_RESTING_MS = 1000;
 
 interface Draft {
   render: () => View;
@@ -98,7 +100,8 @@ export class Lane {
     const view = draft ? draft.render() : this.rows.view(entry.key);
     if (draft) Object.assign(draft, { dirty: false, dueAt: NEVER });
     const { channel, thread } = addressOf(this.thread);
-    let restMs = this.platform.traits.editIntervalMs;
+    const chars = view?.kind === "reply" ? view.markdown.length : 0;
+    let restMs = Math.max(this.platform.traits.editIntervalMs, chars / CHARS_PER_RESTING_MS);
     try {
       await send(this.platform, this.rows, { channel, thread: thread || undefined }, entry, view);
       this.rows.setSent(entry, view);

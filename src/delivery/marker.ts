@@ -4,8 +4,8 @@ import { failedWith } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
 import type { Mark } from "../core/view.ts";
 import type { MarkRepository } from "../db/marks.ts";
+import { retryDelay } from "../system/retry.ts";
 import type { Platforms } from "./platforms.ts";
-import { retryDelay } from "./retry.ts";
 
 /** Too short to notice. Claude gets the machine to itself while it sends the prompt. */
 const HEAD_START_MS = 50;

@@ -71,7 +71,11 @@ function newWords(text: string, printed: string): string {
   // Printed words cannot be taken back: go on from the start of the first line that changed.
   let same = 0;
   while (text[same] === printed[same]) same++;
-  return `\n${text.slice(text.slice(0, same).lastIndexOf("\n") + 1)}`;
+  const start = text.slice(0, same).lastIndexOf("\n") + 1;
+  // Words are retracted only after those that replace them have begun, as a paragraph of their own.
+  const paragraphs = Array.from(printed.matchAll(/\n\n/g), ({ index }) => printed.slice(index + 2));
+  const begun = paragraphs.find((tail) => tail.length <= printed.length - start && text.startsWith(tail, start));
+  return begun === undefined ? `\n${text.slice(start)}` : text.slice(start + begun.length);
 }
 
 function styleOf({ style }: CardPart, line: string): Style | undefined {

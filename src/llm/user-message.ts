@@ -1,8 +1,7 @@
-import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Prompt } from "../core/executor.ts";
-import { within } from "../system/paths.ts";
+import { resolveLinks, within } from "../system/paths.ts";
 import type { SlashCommand } from "./protocol.ts";
 
 /** Of Claude Code's own commands, those that leave the host's settings alone. */
@@ -26,14 +25,20 @@ function textBlock(text: string | undefined): object[] {
   return text?.trim() ? [{ type: "text", text }] : [];
 }
 
+function isSurelyInside(directory: string, name: string): boolean {
+  try {
+    return within(resolveLinks(directory), resolveLinks(resolve(directory, name))) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** The CLI inlines a command's `@path` arguments without asking, wherever they lead. */
-async function refuseOutsideMentions(text: string, directory: string): Promise<void> {
-  const root = await realpath(directory);
+function refuseOutsideMentions(text: string, directory: string): void {
   for (const [mention, quoted, bare] of text.matchAll(FILE_MENTION)) {
     const written = (quoted ?? bare ?? "").trim();
     for (const name of [written, written.replace(/#.*/, ""), written.replace(/#.*|\W+$/, "")]) {
-      const path = resolve(root, name);
-      if (name.startsWith("~") || within(root, await realpath(path).catch(() => path)) === undefined) {
+      if (name.startsWith("~") || !isSurelyInside(directory, name)) {
         throw new UserError(`\`${mention}\` is outside the working directory. Leave out the @, and Claude will ask.`);
       }
     }
@@ -54,7 +59,7 @@ export async function vetCommand(
   if (command.builtin && !HARMLESS_BUILT_INS.includes(command.name)) {
     throw new UserError(`\`/${name}\` is not available from chat, as it could change the host. See \`!help\`.`);
   }
-  await refuseOutsideMentions(text, directory);
+  refuseOutsideMentions(text, directory);
   return true;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { errorCode } from "./files.ts";
 
 /** `path` relative to `root`, or undefined if it lies outside. */
 export function within(root: string, path: string): string | undefined {
@@ -17,9 +18,14 @@ export function foldersOf(path: string): string[] {
   return lineage(path).slice(1, -1);
 }
 
-/** Resolves the symlinks in a path whose end may not exist yet. */
+/** Resolves the symlinks in a path whose end may not exist yet. Throws rather than leave one that could be followed. */
 export function resolveLinks(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(resolveLinks(dirname(path)), basename(path));
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (!["ENOENT", "ENOTDIR", "EACCES"].includes(errorCode(error) ?? "")) throw error;
+    return join(resolveLinks(dirname(path)), basename(path));
+  }
 }
 
 export function isFolder(path: string): boolean {

@@ -89,9 +89,10 @@ test("a directory's memory and schedules stay out of a chat in another", async (
   expect(promptty.model.lastContext()).toContain("Fridays");
 });
 
-test("an answer of several pages is printed whole", async () => {
+test("a huge code block is printed as it was written", async () => {
   await using promptty = install();
-  const text = Array.from({ length: 12_000 }, (_, line) => `Line ${line} of the answer.\n`).join("");
+  const lines = Array.from({ length: 12_000 }, (_, line) => `Line ${line} of the answer.`);
+  const text = ["```", ...lines, "```"].join("\n");
   const { stdout } = await promptty.run(["chat"], { input: promptty.script({ text, chunk: 997 }) });
   expect(stdout.includes(text)).toBe(true);
 });

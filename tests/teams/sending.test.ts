@@ -62,21 +62,24 @@ test.each([
   expect(it.teams.thread(said)).toHaveLength(1 + posted);
 });
 
-test.each([
-  [500, "refused"],
-  [503, "unknown"],
-])("a call that meets a %d for hours is %s", async (status, last) => {
+test("a call is given up after 360 errors 500 in a row, and never in another outage", async () => {
   await using it = await runningTeams();
   using _clock = { [Symbol.dispose]: () => void setSystemTime() };
   const { at } = (await it.hear("hello")).event;
-  const start = Date.now();
-  const failures = [];
-  for (const minutes of [0, 1, 2, 3, 4, 5, 6, 90, 121]) {
-    setSystemTime(start + minutes * 60_000);
-    it.teams.failNext({ status });
-    failures.push(await it.platform.post(at, reply("a"), "k").catch((error) => error.failure));
-  }
-  expect(failures).toEqual([...Array(8).fill("unknown"), last]);
+  const failuresOf = async (status: number, calls: number) => {
+    const failures = [];
+    for (let call = 0; call < calls; call++) {
+      setSystemTime(Date.now() + 20_000);
+      it.teams.failNext({ status });
+      failures.push(await it.platform.post(at, reply("a"), "k").catch((error) => error.failure));
+    }
+    return failures;
+  };
+  const unknown = (calls: number) => Array(calls).fill("unknown");
+  expect(await failuresOf(503, 400)).toEqual(unknown(400));
+  expect(await failuresOf(500, 10)).toEqual(unknown(10));
+  await it.platform.post(at, reply("a"), "k");
+  expect(await failuresOf(500, 360)).toEqual([...unknown(359), "refused"]);
 });
 
 test("a 400 says what Teams objected to", async () => {

@@ -20,6 +20,10 @@ test("text is redacted, and other files arrive unchanged", async () => {
 test("refuses what must not leave, and says why", async () => {
   using project = repo();
   project.sh("touch ../outside .env; ln -s ../outside out; ln -s .env notes; ln -s .git meta; mkfifo pipe");
+  // Too many links, or too long a path, for the system to follow in one go.
+  const long = "s".repeat(200);
+  project.sh(`ln -s . s; ln -s . ${long}`);
+  const mazes = ["s/".repeat(41), `${long}/`.repeat(25)].flatMap((maze) => [`${maze}out`, `${maze}notes`]);
   project.write("huge", new Uint8Array(26 * 1024 * 1024));
   project.write("wide.txt", Buffer.from("s3cret-value", "utf16le"));
   const reasons = {
@@ -27,7 +31,7 @@ test("refuses what must not leave, and says why", async () => {
     "may hold secrets": [".env", "notes", ".git/config", "meta/config"],
     "not a regular file": [".", "pipe"],
     "no file": ["missing"],
-    "cannot be read": ["a\0b"],
+    "cannot be read": ["a\0b", ...mazes],
     "over the limit of 25 MB": ["huge"],
     "cannot be blanked": ["wide.txt"],
   };

@@ -3,7 +3,7 @@ import { shortId } from "../../core/address.ts";
 import { ChatError, UserError } from "../../core/errors.ts";
 import { changeLine, code, plural, shellWord } from "../../core/format.ts";
 import { type Card, notice } from "../../core/view.ts";
-import { retryBriefly } from "../../delivery/retry.ts";
+import { retryBriefly } from "../../system/retry.ts";
 import { defaultBranch, resumableSession, sessionOf } from "../session-state.ts";
 import { betweenTurns, type Command } from "./command.ts";
 

@@ -5,7 +5,7 @@ import type { Quote } from "../../core/inbound.ts";
 import type { Job } from "../../core/job.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { SessionRow } from "../../db/sessions.ts";
-import { retryBriefly } from "../../delivery/retry.ts";
+import { retryBriefly } from "../../system/retry.ts";
 import { Memory } from "../memory.ts";
 import type { Parts } from "../parts.ts";
 import { defang, quoted } from "./quoting.ts";

@@ -1,11 +1,13 @@
 import { ChatError, isFinal } from "../../core/errors.ts";
+import { backoffMs } from "../../system/retry.ts";
 import { pause } from "../../system/waiting.ts";
 
-const LONGEST_BACKOFF_MS = 8000;
+/** Shorter than the outbox's, since nothing arrives meanwhile. */
+const DELAYS = { firstMs: 250, longestMs: 8000 };
 
-export function backoffMs(failures: number, error?: unknown): number {
+export function restMs(failures: number, error?: unknown): number {
   if (error instanceof ChatError && error.failure === "throttled") return error.retryAfterMs;
-  return Math.min(250 * 2 ** failures, LONGEST_BACKOFF_MS);
+  return backoffMs(failures, DELAYS);
 }
 
 /** Repeats background work that is safe to repeat until it succeeds, fails for good or `signal` aborts. */
@@ -16,7 +18,7 @@ export async function patiently<T>(signal: AbortSignal, work: () => Promise<T>):
       return await work();
     } catch (error) {
       if (isFinal(error)) throw error;
-      await pause(backoffMs(failures, error), signal);
+      await pause(restMs(failures, error), signal);
     }
   }
 }

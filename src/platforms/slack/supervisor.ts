@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { PlatformHealth } from "../../core/platform.ts";
 import { pause } from "../../system/waiting.ts";
-import { backoffMs } from "./patience.ts";
+import { restMs } from "./patience.ts";
 
 /** A session that ends sooner counts as a failure, so that a flapping connection backs off too. */
 const STEADY_MS = 10_000;
@@ -48,12 +48,12 @@ export class Supervisor {
         await Promise.race([session(signal, (problem) => report(true, problem)), stopped]);
         report(false);
         if (Date.now() - began > STEADY_MS) failures = -1;
-        else await pause(backoffMs(failures - 1), signal);
+        else await pause(restMs(failures - 1), signal);
       } catch (error) {
         if (first && error instanceof UserError) throw error;
         if (this.health.connected) failures = 0;
         report(false, error instanceof UserError ? error.message : `${messageOf(error)} promptty keeps trying.`);
-        await pause(backoffMs(failures, error), signal);
+        await pause(restMs(failures, error), signal);
       }
     }
   }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { type Address, channelIdOf } from "../../core/address.ts";
 import { ChatError, failedWith, messageOf } from "../../core/errors.ts";
-import { HOUR } from "../../core/time.ts";
 import type { TeamsMessage } from "../../formatters/teams-message.ts";
 import type { Urgency } from "../rate-budget.ts";
 import { Recent } from "../recent.ts";
@@ -11,8 +10,8 @@ import { failureOf } from "./failures.ts";
 import { Pacing } from "./pacing.ts";
 
 const TIMEOUT_MS = 20_000;
-/** A 500 may be an outage or the request's own fault. It is outlasted, but must not hold up its thread for ever. */
-const SERVER_ERROR_PATIENCE = { calls: 6, ms: 2 * HOUR };
+/** Two hours of retries. A 500 may be an outage, or the fault of a request that must not hold up its thread for ever. */
+const MOST_SERVER_ERRORS = 360;
 const CREATED = z.object({ id: z.string().min(1), activityId: z.string().nullish() });
 /** Stands for a message that Teams took without naming it, as it does when it parts text from an attachment. */
 const UNNAMED = "unnamed";
@@ -31,8 +30,8 @@ interface Call {
 /** The Bot Connector's REST API, one request a call: botbuilder's client repeats a post that got a 502. */
 export class Connector {
   private readonly pacing = new Pacing();
-  /** How often each request has met a 500, and since when. */
-  private readonly serverErrors = new Recent<{ calls: number; since: number }>(100);
+  /** How often each request has met a 500 since it last went through. */
+  private readonly serverErrors = new Recent<number>(100);
   private rejectedToken: string | undefined;
 
   constructor(
@@ -97,16 +96,19 @@ export class Connector {
     const token = await this.token.get();
     this.pacing.spend(payer, urgency);
     const url = [serviceUrl.replace(/\/$/, ""), "v3/conversations", ...path.map(encodeURIComponent)].join("/");
+    const json = JSON.stringify(body);
     const response = await fetch(url, {
       method,
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-      body: JSON.stringify(body),
+      body: json,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch((error) => {
       this.token.doubt();
       throw new ChatError("unknown", `No answer from Teams: ${messageOf(error)}`);
     });
+    const request = String(Bun.hash(`${method} ${url} ${json}`));
     if (response.ok) {
+      this.serverErrors.delete(request);
       this.rejectedToken = undefined;
       return response.json().catch(() => undefined);
     }
@@ -119,18 +121,15 @@ export class Connector {
       this.token.forget();
       throw new ChatError("throttled", failure.message);
     }
-    if (response.status === 500 && this.keepsFailing([method, url, body])) {
+    if (response.status === 500 && this.keepsFailing(request)) {
       throw new ChatError("refused", failure.message);
     }
     throw failure;
   }
 
-  private keepsFailing(request: unknown): boolean {
-    const key = String(Bun.hash(JSON.stringify(request)));
-    const { calls, since } = this.serverErrors.get(key) ?? { calls: 0, since: Date.now() };
-    this.serverErrors.set(key, { calls: calls + 1, since });
-    const hopeless = calls >= SERVER_ERROR_PATIENCE.calls && Date.now() - since > SERVER_ERROR_PATIENCE.ms;
-    if (hopeless) this.serverErrors.delete(key);
-    return hopeless;
+  private keepsFailing(request: string): boolean {
+    const count = (this.serverErrors.get(request) ?? 0) + 1;
+    this.serverErrors.set(request, count % MOST_SERVER_ERRORS);
+    return count === MOST_SERVER_ERRORS;
   }
 }

@@ -32,8 +32,7 @@ export interface TerminalOptions {
 }
 
 const TRAITS: Traits = {
-  // A screen has no limit, but each draft is handled whole, so a huge answer goes in pages here too.
-  replyChars: 100_000,
+  replyChars: 10_000_000,
   cardChars: 10_000_000,
   editIntervalMs: 30,
   marks: true,

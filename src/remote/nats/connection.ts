@@ -1,11 +1,11 @@
 import type { NatsConnection } from "@nats-io/transport-node";
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
+import { backoffMs } from "../../system/retry.ts";
 import { pause } from "../../system/waiting.ts";
 import type { Dial } from "./dial.ts";
 
-const FIRST_RETRY_MS = 100;
-const LAST_RETRY_MS = 2000;
+const DELAYS = { firstMs: 100, longestMs: 2000 };
 
 export type Loop = () => Promise<void>;
 
@@ -49,14 +49,14 @@ export class Connection {
 
   private async keepConnected(): Promise<void> {
     const { signal } = this.stopping;
-    for (let delay = FIRST_RETRY_MS; !signal.aborted; delay = Math.min(delay * 2, LAST_RETRY_MS)) {
+    for (let failures = 0; !signal.aborted; failures++) {
       const began = performance.now();
       const failure = await this.serve().catch((error: unknown) => error);
-      if (performance.now() - began > LAST_RETRY_MS) delay = FIRST_RETRY_MS;
+      if (performance.now() - began > DELAYS.longestMs) failures = 0;
       const isNews = this.failure === undefined || messageOf(failure) !== messageOf(this.failure);
       if (isNews && !signal.aborted) this.log.warn(messageOf(failure));
       this.settle(failure);
-      await pause(delay, signal);
+      await pause(backoffMs(failures, DELAYS), signal);
     }
   }
 

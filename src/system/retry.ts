@@ -1,18 +1,21 @@
 import { ChatError, failedWith } from "../core/errors.ts";
 
-const FIRST_DELAY_MS = 500;
-const LONGEST_DELAY_MS = 20_000;
+const DELAYS = { firstMs: 500, longestMs: 20_000 };
 const JITTER = 0.2;
 const BRIEF_ATTEMPTS = 4;
+
+export function backoffMs(earlierFailures: number, { firstMs, longestMs }: typeof DELAYS): number {
+  return Math.min(firstMs * 2 ** earlierFailures, longestMs);
+}
 
 /** How long to wait before a failed call is repeated; undefined if repeating cannot help. */
 export function retryDelay(error: unknown, earlierFailures: number): number | undefined {
   if (!(error instanceof ChatError)) return undefined;
   // Threads that share a budget must not all come back at once, nor always in the same order.
   const jitter = Math.random() * JITTER;
-  if (error.failure === "throttled") return error.retryAfterMs + jitter * FIRST_DELAY_MS;
+  if (error.failure === "throttled") return error.retryAfterMs + jitter * DELAYS.firstMs;
   if (error.failure !== "unknown") return undefined;
-  return Math.min(FIRST_DELAY_MS * 2 ** earlierFailures, LONGEST_DELAY_MS) * (1 + jitter);
+  return backoffMs(earlierFailures, DELAYS) * (1 + jitter);
 }
 
 /** For calls that somebody is waiting on. One that changes something is repeated only if it surely had no effect. */
