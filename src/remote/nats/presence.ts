@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { StorageType } from "@nats-io/jetstream";
+import { jetstreamManager, StorageType } from "@nats-io/jetstream";
 import { type KV, type KvEntry, Kvm } from "@nats-io/kv";
 import type { NatsConnection } from "@nats-io/transport-node";
 import { storeName } from "./names.ts";
@@ -7,6 +7,13 @@ import { storeName } from "./names.ts";
 const HEARTBEAT_MS = 1000;
 const LIFETIME_MS = 5000;
 const VERSION = /^[\w.+-]{1,40}$/;
+
+/** The bucket's own `keys` never ends if a key is written again just as it starts, so its stream is asked instead. */
+async function keysOf(nats: NatsConnection, bucket: string): Promise<string[]> {
+  const { streams } = await jetstreamManager(nats, { checkAPI: false });
+  const { state } = await streams.info(`KV_${bucket}`, { subjects_filter: ">" });
+  return Object.keys(state.subjects ?? {}).map((subject) => subject.slice(`$KV.${bucket}.`.length));
+}
 
 /** Who is there, and with which version of promptty: a key-value bucket whose keys lapse unless they are written again. */
 export class Presence {
@@ -17,8 +24,7 @@ export class Presence {
   static async open(nats: NatsConnection, worker: string): Promise<Presence> {
     const options = { ttl: LIFETIME_MS, storage: StorageType.Memory };
     const presence = new Presence(await new Kvm(nats).create(storeName(worker), options));
-    for (const key of await Array.fromAsync(await presence.bucket.keys()))
-      presence.note(await presence.bucket.get(key));
+    for (const key of await keysOf(nats, storeName(worker))) presence.note(await presence.bucket.get(key));
     return presence;
   }
 
