@@ -102,6 +102,12 @@ export async function slackOffice(setup: Setup & { slack?: Parameters<typeof sta
     names: { first: "Ada", second: "Ben" },
     key: slack.key("C1"),
     threadAt,
+    /** Resolves once Slack has noticed too, so that what is said next is not sent to a dead socket and repeated. */
+    async stop(signal?: NodeJS.Signals) {
+      const code = await promptty.stop(signal);
+      await until(() => slack.connections().open === 0);
+      return code;
+    },
     /** Starts a thread. */
     open: async (text: string, { who = "first", ...options }: Say & { who?: Who } = {}) =>
       threadAt(options.channel ?? "C1", slack.say(text, { user: ids[who], ...options })),
