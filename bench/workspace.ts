@@ -54,8 +54,8 @@ async function measure(files: number): Promise<Map<string, number[]>> {
     const path = join(project.path, `tree-${round}`);
     await time("git worktree add", () => git("worktree", "add", `${path}-plain`));
     await time("openWorktree, to ready", async () => {
-      const { ready } = await time("openWorktree, to resolve", () => openWorktree(project.root, path, `b${round}`));
-      await ready;
+      const { complete } = await time("openWorktree, to resolve", () => openWorktree(project.root, path, `b${round}`));
+      await complete();
     });
     await time("openWorktree, again", () => openWorktree(project.root, path, `b${round}`));
     clearInterval(ticker);

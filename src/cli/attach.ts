@@ -62,8 +62,8 @@ function resumable({ store, row: { thread } }: StoredThread): SessionRow & { cla
 async function openInClaude(thread: StoredThread, env: Variables): Promise<Subprocess> {
   const row = resumable(thread);
   const command = findCommand(row.launch.command, env);
-  const { directory, ready } = await new Workspaces(thread.dataDir).open(sessionOf(row));
-  await ready;
+  const { directory, complete } = await new Workspaces(thread.dataDir).open(sessionOf(row));
+  await complete();
   const files = attachmentsDirectory(thread.dataDir, row.claudeSession);
   return Bun.spawn([command, "--resume", row.claudeSession, ...(existsSync(files) ? [`--add-dir=${files}`] : [])], {
     cwd: directory,

@@ -52,6 +52,9 @@ export class Conversation {
     this.background = new Background(currentTurn);
     this.meter = new CostMeter(launched.cli, launched.resumed);
     this.mcp = new McpWatch(launched.cli);
+    // Not while the CLI starts: it ignores settings.local.json if git's index changes under its look at that file.
+    // A failure is reported by the first tool, which waits for the same checkout.
+    launched.commands.then(workspace.complete).catch(() => {});
     launched.cli.onLine = (line) => this.take(line);
     this.gone = launched.cli.exited.then((how) => this.bury(how));
   }

@@ -16,6 +16,8 @@ export interface Checkout {
 /** Set for our own commands only, so the repository's configuration never changes. */
 const SPARSE = ["core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false"];
 const PARALLEL = "checkout.workers=0";
+/** About 2,500 files, whose checkout takes less time than Claude Code's start. */
+const SMALL_INDEX_BYTES = 256 * 1024;
 const ROOT_FILES = ["/*", "!/*/"];
 /** One more, for a symlink. */
 const MOST_HOPS = MOST_IMPORT_HOPS + 1;
@@ -49,6 +51,10 @@ export async function checkOutRest(checkout: Checkout): Promise<void> {
   const own = await git(source, ["rev-parse", "--path-format=absolute", "--git-path", "info/sparse-checkout"]);
   await copyFile(own, patternFile(checkout));
   await resetFiles(checkout, []);
+}
+
+export function isSmall({ admin }: { admin: string }): boolean {
+  return Bun.file(join(admin, "index")).size <= SMALL_INDEX_BYTES;
 }
 
 /** Whether a worktree has no files yet, or only its startup files. */

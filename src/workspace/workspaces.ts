@@ -51,7 +51,7 @@ export class Workspaces {
     }
     const place = session.branch
       ? await openWorktree(workingDirectory, this.worktreePath(session), session.branch)
-      : { directory: realpathSync(workingDirectory), ready: Promise.resolve() };
+      : { directory: realpathSync(workingDirectory), complete: async () => {} };
     return {
       ...place,
       changes: this.changeLog(session, place.directory),
@@ -67,8 +67,8 @@ export class Workspaces {
   ): Promise<WorkspaceResults[WorkspaceTask["kind"]]> {
     if (task.kind === "cleanup") return await this.cleanUp(session);
     const workspace = await this.open(session);
+    await workspace.complete();
     if (task.kind === "locate") return { directory: workspace.directory };
-    await workspace.ready;
     if (task.kind === "read") return await readOutgoing(workspace.directory, task.path, redactor);
     return task.kind === "diff" ? redactor.deep(await workspace.changes.diff()) : await this.undo(workspace);
   }

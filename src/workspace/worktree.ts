@@ -3,7 +3,8 @@ import { join, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { mapFiles, unlessMissing, writeAtomically } from "../system/files.ts";
 import { resolveLinks, within } from "../system/paths.ts";
-import { checkOutRest, checkOutStartupFiles, isUnfinished } from "./checkout.ts";
+import { unlessSlow } from "../system/waiting.ts";
+import { checkOutRest, checkOutStartupFiles, isSmall, isUnfinished } from "./checkout.ts";
 import { git, gitRecords } from "./git.ts";
 import { tryLock } from "./lock.ts";
 import { Repository } from "./repository.ts";
@@ -13,8 +14,8 @@ import { addWorktree, dropIfUnused, hasOwnCommits, type NewBranch } from "./work
 export interface Worktree {
   /** The counterpart of the repository directory. Claude Code can start here at once. */
   directory: string;
-  /** All files are there. No tool may run before. */
-  ready: Promise<void>;
+  /** Checks out the other files, once. No tool may run before it resolves. */
+  complete(): Promise<void>;
 }
 
 /** Kept in the worktree's own git directory, from the moment Claude Code can start. */
@@ -31,6 +32,7 @@ interface State {
 
 const STATE_FILE = "promptty.json";
 const POLL_MS = 20;
+const SMALL_CHECKOUT_MS = 1000;
 
 /** Makes the worktree, finishes a half-made one, or finds it as it is, on whichever branch it has moved to. */
 export async function openWorktree(repositoryDir: string, path: string, branch: string): Promise<Worktree> {
@@ -40,10 +42,11 @@ export async function openWorktree(repositoryDir: string, path: string, branch: 
   if (prefix === undefined) {
     throw new UserError(`This thread's worktree belongs to ${state.source}, not to ${origin}. Start a new thread.`);
   }
-  const ready = state.complete ? Promise.resolve() : finish(root, state);
-  // A turn that runs no tool never awaits it.
-  ready.catch(() => {});
-  return { directory: join(root, prefix), ready };
+  let completion = state.complete ? Promise.resolve() : undefined;
+  const complete = (): Promise<void> => (completion ??= finish(root, state));
+  // A short wait lets start-up hooks and a command's @paths find every file.
+  if (!state.complete && isSmall(state)) await unlessSlow(SMALL_CHECKOUT_MS, complete());
+  return { directory: join(root, prefix), complete };
 }
 
 /** Removes the worktree, or returns why it was kept. `written` files count as work even if git ignores them. */

@@ -38,8 +38,8 @@ export class WriteGuard {
 
   /** Resolves when the call may run. */
   async before(use: ToolUse, { approved = false } = {}): Promise<void> {
-    const { ready, directory, changes } = this.workspace;
-    await ready;
+    const { complete, directory, changes } = this.workspace;
+    await complete();
     const file = editedFile(use, directory);
     const mayWrite = runsCommands(use.name) && (approved || !isReadOnlyCommand(String(use.input.command)));
     if (!file && !mayWrite) return;

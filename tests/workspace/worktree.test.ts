@@ -10,7 +10,7 @@ import { repo } from "./repo.ts";
 function project(files: Record<string, string> = { "src/a.ts": "a\n", "src/b.ts": "b\n" }) {
   const made = repo(files);
   const tree = join(made.path, "trees/one");
-  const open = async (branch = "topic") => (await openWorktree(made.root, tree, branch)).ready;
+  const open = async (branch = "topic") => (await openWorktree(made.root, tree, branch)).complete();
   return { ...made, tree, open, inTree: (script: string) => made.sh(script, tree) };
 }
 
@@ -43,10 +43,22 @@ test("Claude Code can start before the rest is checked out", async () => {
   expect(p.inTree("git -c core.hooksPath=/dev/null status --porcelain --branch")).toBe("## topic\n");
 
   p.sh("touch ../go");
-  await second!.ready;
+  await second!.complete();
   expect(p.inTree("cat app/src/slow.bin; git ls-files -t | cut -c1 | uniq")).toBe("late\nH\n");
-  await first!.ready;
+  await first!.complete();
   expect([p.read(".git/config"), p.read("hooked")]).toEqual([config, undefined]);
+});
+
+test("a small repository's worktree has all its files when Claude Code starts, and a large one's waits to be asked", async () => {
+  using p = project();
+  await openWorktree(p.root, p.tree, "small");
+  expect(p.inTree("ls src")).toBe("a.ts\nb.ts\n");
+
+  p.sh("mkdir many; seq -f many/%080g 2000 | xargs touch; git add -A; git commit -qm many");
+  const large = await openWorktree(p.root, `${p.tree}-large`, "large");
+  expect(await Bun.file(join(large.directory, "src/a.ts")).exists()).toBe(false);
+  await large.complete();
+  expect(await Bun.file(join(large.directory, "src/a.ts")).exists()).toBe(true);
 });
 
 test("reopening keeps work, and brings back a folder deleted by hand", async () => {
@@ -141,8 +153,8 @@ test("keeps a worktree for an ignored file that Claude wrote, but not for what a
   const workspaces = new Workspaces(p.dir("data"));
   const session = { thread: "t", branch: "topic", settings: { workingDirectory: p.root } } as Session;
   const cleanUp = () => workspaces.perform(session, { kind: "cleanup" }, new Redactor([]));
-  const { directory, ready, changes } = await workspaces.open(session);
-  await ready;
+  const { directory, complete, changes } = await workspaces.open(session);
+  await complete();
   const done = await changes.watch("1", ["notes/plan.md"]);
   p.sh("mkdir notes dist; echo plan > notes/plan.md; touch dist/app.js", directory);
   await done();
