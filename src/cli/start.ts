@@ -7,8 +7,8 @@ export async function run(): Promise<void> {
   if (hasChatCredentials(environment)) {
     await (await import("../app/chat-service.ts")).serveChat(environment);
     const allow = "`promptty allow`";
-    if (asTyped(allow) !== allow)
-      process.stderr.write(`In this clone, a command such as ${allow} is ${asTyped(allow)}.\n`);
+    const typed = asTyped(allow);
+    if (typed !== allow) process.stderr.write(`In this clone, a command such as ${allow} is ${typed}.\n`);
     return;
   }
   process.stderr.write(

@@ -106,9 +106,9 @@ export class Connector {
       this.token.doubt();
       throw new ChatError("unknown", `No answer from Teams: ${messageOf(error)}`);
     });
-    const request = String(Bun.hash(`${method} ${url} ${json}`));
+    const fingerprint = (): string => String(Bun.hash(`${method} ${url} ${json}`));
     if (response.ok) {
-      this.serverErrors.delete(request);
+      if (this.serverErrors.size > 0) this.serverErrors.delete(fingerprint());
       this.rejectedToken = undefined;
       return response.json().catch(() => undefined);
     }
@@ -121,7 +121,7 @@ export class Connector {
       this.token.forget();
       throw new ChatError("throttled", failure.message);
     }
-    if (response.status === 500 && this.keepsFailing(request)) {
+    if (response.status === 500 && this.keepsFailing(fingerprint())) {
       throw new ChatError("refused", failure.message);
     }
     throw failure;
