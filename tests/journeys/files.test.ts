@@ -66,6 +66,16 @@ test("send_file uploads from the working directory only, redacted, and never a s
   expect(office.model.toolResults().map((result) => result.startsWith("Sent"))).toEqual([true, false, false, false]);
 });
 
+test("send_file sends nothing through more links than the system follows in one go", async () => {
+  await using office = await slackOffice();
+  symlinkSync(office.disk.write("outside.txt", "outside"), `${office.work}/link.txt`);
+  symlinkSync(".", `${office.work}/s`);
+  const thread = await office.open(office.script(mcp("send_file", { path: `${"s/".repeat(41)}link.txt` })));
+  await thread.answer();
+  expect(office.model.toolResults()[0]).toContain("cannot be read");
+  expect(thread.messages().flatMap((message) => message.files)).toEqual([]);
+});
+
 test("a Teams channel takes no files, and Claude is told so", async () => {
   await using office = await teamsOffice({ files: { "report.txt": "text" } });
   await (await office.open(office.script(mcp("send_file", { path: "report.txt" })))).answer();

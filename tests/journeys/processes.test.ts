@@ -25,7 +25,7 @@ const ownPid = async (office: Office, thread: Awaited<ReturnType<Office["open"]>
 test("a new thread takes the spare, but never one that has read an older CLAUDE.md, skill or branch", async () => {
   await using office = await slackOffice({
     defaults: { spare: true, allowedTools: ["Bash"] },
-    files: { "CLAUDE.md": "See @team\\ notes.md", "team notes.md": "Rule: OLDRULE" },
+    files: { "CLAUDE.md": "See @notes.md and @team\\ notes.md", "notes.md": "Rule: OLDRULE", "team notes.md": "None" },
   });
   initRepository(office.work);
   const seen = [await ownPid(office, await office.open(office.script(bash("echo $PPID"))))];
@@ -40,8 +40,11 @@ test("a new thread takes the spare, but never one that has read an older CLAUDE.
   expect(await openAfter(() => {})).toBe(true);
   expect(office.model.lastContext()).toContain("OLDRULE");
 
-  await openAfter(() => office.disk.write("work/team notes.md", "Rule: NEWRULE"));
+  await openAfter(() => office.disk.write("work/notes.md", "Rule: NEWRULE"));
   expect(office.model.lastContext()).toContain("NEWRULE");
+
+  await openAfter(() => office.disk.write("work/team notes.md", "Rule: TEAMRULE"));
+  expect(office.model.lastContext()).toContain("TEAMRULE");
 
   await openAfter(() =>
     office.disk.write("work/.claude/skills/deploy/SKILL.md", "---\ndescription: NEWSKILL\n---\nGo."),

@@ -69,7 +69,7 @@ test("@paths outside the working directory are never read, in a message, a steer
   });
   const outside = office.disk.write("outside.txt", "OUTSIDE TEXT");
   office.disk.write("user/home.txt", "OUTSIDE TEXT");
-  await Bun.$`ln -s ${outside} ${office.work}/link.txt`;
+  await Bun.$`ln -s ${outside} ${office.work}/link.txt; ln -s . ${office.work}/s`;
   const thread = await office.open(`see @${outside} and @../outside.txt ${office.script(bash("touch a"))}`);
   await thread.card("Allow");
   await thread.say(`!steer also @${outside}`);
@@ -85,6 +85,8 @@ test("@paths outside the working directory are never read, in a message, a steer
     '"../outside.txt"',
     "link.txt#L1",
     "link.txt,",
+    // More links than the system follows in one go.
+    `${"s/".repeat(41)}link.txt`,
   ]) {
     await thread.say(`/look @${path}`);
     await thread.sees(`\`@${path}\` is outside the working directory`);
